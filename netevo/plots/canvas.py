@@ -1,0 +1,78 @@
+"""What all figures share: axes that need no display, colours, and saving."""
+
+import io
+from os import PathLike
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from netevo.errors import InputError
+from netevo.io.files import check_writable, whole_file
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+BLUE = "#0072B2"
+VERMILION = "#D55E00"
+GREEN = "#009E73"
+PURPLE = "#CC79A7"
+ORANGE = "#E69F00"
+SKY = "#56B4E9"
+YELLOW = "#F0E442"
+BLACK = "#000000"
+GREY = "#777777"
+PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+COLORMAP = "viridis"
+
+FORMATS = (".png", ".svg", ".pdf")
+
+
+class _Figure(Figure):
+    """A figure that a notebook can show although pyplot does not know it."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png")
+        return buffer.getvalue()
+
+
+class _Axes(Axes):
+    """Axes that show their figure when they end a notebook cell."""
+
+    def _repr_png_(self) -> bytes:
+        return _Figure._repr_png_(_figure_of(self))  # type: ignore[arg-type]
+
+
+def figure(width: float = 6.4, height: float = 4.4) -> Figure:
+    """Return an empty figure of that size in inches. It opens no window and needs no closing."""
+    return _Figure(figsize=(width, height), layout="constrained")
+
+
+def axes(ax: Axes | None = None) -> Axes:
+    """Return the caller's axes, or those of a new figure."""
+    if ax is None:
+        ax = figure().add_subplot(axes_class=_Axes)
+        ax.set_prop_cycle(color=PALETTE)
+    return ax
+
+
+def check_figure_path(path: str | PathLike[str]) -> None:
+    """Refuse a path that `save` would refuse, before any time is spent on the figure."""
+    if Path(path).suffix.lower() not in FORMATS:
+        raise InputError(f"Cannot draw to {path}: the name must end in {', '.join(FORMATS)}.")
+    check_writable(path)
+
+
+def save(drawing: Figure | Axes, path: str | PathLike[str]) -> None:
+    """Write a figure, or the figure around some axes, as PNG, SVG or PDF by the path's ending."""
+    check_figure_path(path)
+    whole = _figure_of(drawing) if isinstance(drawing, Axes) else drawing
+    with whole_file(path) as temporary:
+        whole.savefig(temporary, format=Path(path).suffix.lower()[1:], dpi=200)
+
+
+def _figure_of(ax: Axes) -> Figure:
+    # A subfigure's `figure` is the root figure, and so is a root figure's own.
+    root = ax.figure.figure
+    assert isinstance(root, Figure)
+    return root
