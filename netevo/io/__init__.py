@@ -1,0 +1,1 @@
+"""Files: networks, event logs and lists of degrees, read and written."""
