@@ -1,0 +1,77 @@
+"""Write a mechanism once: get a compiled simulation, a predicted degree distribution and a fit."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from netevo.errors import InputError, NetevoError, PluginError
+from netevo.fields import Kernel, NodeState, kernel, node_state, param
+from netevo.hooks import hookimpl
+from netevo.model import Model
+from netevo.parts import Part, on
+from netevo.plan import Plan
+from netevo.registry import load_plugin
+
+if TYPE_CHECKING:
+    from netevo.engine.checkpoint import load_checkpoint as load_checkpoint
+    from netevo.engine.network import Network as Network
+    from netevo.experiments.ensembles import ensemble as ensemble
+    from netevo.experiments.history import History as History
+    from netevo.experiments.phases import phase_diagram as phase_diagram
+    from netevo.experiments.sweeps import sweep as sweep
+    from netevo.inference.fitting import fit as fit
+    from netevo.inference.tails import tail as tail
+    from netevo.io.event_log import replay as replay
+    from netevo.io.events import read_events as read_events
+    from netevo.io.networks import read_network as read_network
+    from netevo.run import Run as Run
+    from netevo.theory.entries import TheoryEntry as TheoryEntry
+    from netevo.theory.rates import Rates as Rates
+    from netevo.theory.validation import validate as validate
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `netevo --help` does not wait for NumPy, SciPy or polars.
+_LAZY = {
+    "History": "netevo.experiments.history",
+    "Network": "netevo.engine.network",
+    "Rates": "netevo.theory.rates",
+    "Run": "netevo.run",
+    "TheoryEntry": "netevo.theory.entries",
+    "ensemble": "netevo.experiments.ensembles",
+    "fit": "netevo.inference.fitting",
+    "load_checkpoint": "netevo.engine.checkpoint",
+    "phase_diagram": "netevo.experiments.phases",
+    "read_events": "netevo.io.events",
+    "read_network": "netevo.io.networks",
+    "replay": "netevo.io.event_log",
+    "sweep": "netevo.experiments.sweeps",
+    "tail": "netevo.inference.tails",
+    "validate": "netevo.theory.validation",
+}
+
+__all__ = [
+    "InputError",
+    "Kernel",
+    "Model",
+    "NetevoError",
+    "NodeState",
+    "Part",
+    "Plan",
+    "PluginError",
+    "hookimpl",
+    "kernel",
+    "load_plugin",
+    "node_state",
+    "on",
+    "param",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'netevo' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_LAZY]

@@ -1,0 +1,218 @@
+"""Options that several commands share, above all the flags that compose a model."""
+
+import inspect
+import logging
+import shlex
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import attrs
+import click
+
+from netevo import model_files, registry
+from netevo.errors import InputError, unknown
+from netevo.model import Model
+from netevo.parameters import as_number, format_value, parameters, parse_keys
+from netevo.parts import ON_HELP, Part, is_weight
+
+F = TypeVar("F", bound=Callable[..., Any])
+log = logging.getLogger("netevo")
+
+
+class WholeNumber(click.ParamType):
+    """A count, which may be written 1000000, 1_000_000 or 1e6."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        number: int | None = as_number(value, int)
+        if number is None or number < 0:
+            self.fail(f"{value!r} is not a whole number from 0 to 2^63 - 1.", param, ctx)
+        return number
+
+
+def stack(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    """Several click options as one decorator."""
+
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _count(*names: str, help: str) -> Callable[[F], F]:
+    return click.option(*names, type=WholeNumber(), metavar="N", help=help)
+
+
+size_options: Callable[[F], F] = stack(  # type: ignore[valid-type]
+    _count("-n", "--nodes", help="Stop at N living nodes."),
+    _count("--steps", help="Stop after N steps."),
+)
+start_options: Callable[[F], F] = stack(  # type: ignore[valid-type]
+    click.option("--start", metavar="FILE", help="Start from this graph."),
+    _count("--start-nodes", help="Start from a random graph of N nodes."),
+    _count("--start-edges", help="Edges of that random graph.  [default: the model's density]"),
+)
+seed_option: Callable[[F], F] = _count(  # type: ignore[valid-type]
+    "--seed", help="Random seed.  [default: a fresh one, which is reported]"
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+plugin_option = click.Option(
+    ["--plugin"], metavar="FILE.py", multiple=True, expose_value=False, help="Load a plugin file."
+)
+
+
+@attrs.frozen
+class Flags:
+    """A model as the command line gives it, before any mechanism is built."""
+
+    source: str | None
+    mechanisms: dict[str, dict[str, Any]]
+    simple: bool
+    directed: bool
+
+    def __bool__(self) -> bool:
+        return bool(self.source or self.mechanisms or self.simple or self.directed)
+
+    def parts(self, values: Mapping[str, Any] | None = None) -> tuple[list[Part], dict[str, bool]]:
+        base, options = model_files.read(self.source) if self.source else ([], {})
+        changes = {name: dict(keys) for name, keys in self.mechanisms.items()}
+        for path, value in (values or {}).items():
+            name, _, key = path.partition(".")
+            changes.setdefault(name, {})[key] = value
+        switches = {"simple": self.simple, "directed": self.directed}
+        options |= {name: True for name, given in switches.items() if given}
+        return model_files.merge(base, changes), options
+
+    def model(self, values: Mapping[str, Any] | None = None) -> Model:
+        """Build the model, with keys such as `"external.a"` set first."""
+        parts, options = self.parts(values)
+        return Model(parts, **options)
+
+
+class PluginCommand(click.Command):
+    """A command that takes `--plugin`, and loads those files before it parses the rest."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.params.append(plugin_option)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        files = [value for flag, value in zip(args, args[1:], strict=False) if flag == "--plugin"]
+        files += [arg.partition("=")[2] for arg in args if arg.startswith("--plugin=")]
+        for file in files:
+            for problem in registry.default().load_file(file).problems:
+                log.warning(problem)
+        return self.parse_rest(ctx, args)
+
+    def parse_rest(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            raise unknown("option", error.option_name, self.flag_names(ctx)) from None
+
+    def flag_names(self, ctx: click.Context) -> list[str]:
+        return [name for p in self.get_params(ctx) for name in p.opts if name.startswith("--")]
+
+
+class ModelCommand(PluginCommand):
+    """A command with a flag for each mechanism.
+
+    Its callback gets the `model`. One that names an argument `flags` gets the unbuilt `Flags`.
+    """
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.params += [
+            click.Option(
+                ["--model", "source"],
+                metavar="FILE_OR_NAME",
+                help="A TOML model, or a bundled one. Flags add to it or override it.",
+            ),
+            click.Option(["--simple"], is_flag=True, help="No loops or parallel edges."),
+            click.Option(["--directed"], is_flag=True, help="Edges keep their direction."),
+        ]
+
+    def flag_names(self, ctx: click.Context) -> list[str]:
+        return [*(f"--{name}" for name in registry.default().mechanisms), *super().flag_names(ctx)]
+
+    def parse_rest(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # click forgets the order of options, which is the order in which mechanisms act.
+        flags = {f"--{name}" for name in registry.default().mechanisms}
+        for flag in flags.intersection(super().flag_names(ctx)):
+            log.warning(f"a plugin's flag {flag} is already in use as an option of this command")
+            flags.remove(flag)
+        valued = {n for p in self.params for n in p.opts if not getattr(p, "is_flag", True)}
+        mechanisms: dict[str, dict[str, Any]] = {}
+        waiting, rest = list(args), []
+        while waiting:
+            argument = waiting.pop(0)
+            flag, equals, text = argument.partition("=")
+            if flag not in flags:
+                rest += [argument, waiting.pop(0)] if argument in valued and waiting else [argument]
+                continue
+            if not equals and waiting and not waiting[0].startswith("-"):
+                text = waiting.pop(0)
+            if flag[2:] in mechanisms:
+                raise InputError(f"{flag} is given twice; join its keys with commas")
+            try:
+                mechanisms[flag[2:]] = parse_keys(text)
+            except InputError as error:
+                raise InputError(f"{flag}: {error}") from None
+        rest = super().parse_rest(ctx, rest)
+        source, simple, directed = (ctx.params.pop(k) for k in ("source", "simple", "directed"))
+        ctx.params["flags"] = Flags(source, mechanisms, simple, directed)
+        return rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        assert self.callback is not None
+        if "flags" not in inspect.signature(self.callback).parameters:
+            ctx.params["model"] = ctx.params.pop("flags").model()
+        return super().invoke(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_options(ctx, formatter)
+        with formatter.section("Mechanisms (--NAME key=value,...; they act in the order given)"):
+            for name, cls in registry.default().mechanisms.items():
+                formatter.write_paragraph()
+                formatter.write_text(f"--{name}  {summary_line(cls)}")
+                with formatter.indentation(), formatter.indentation():
+                    formatter.write_dl(key_help(cls) or [("(no keys)", "")])
+        with formatter.section("Bundled models"):
+            formatter.write_text(", ".join(registry.default().models))
+
+
+def model_command(function: Callable[..., Any]) -> click.Command:
+    return click.command(cls=ModelCommand)(function)
+
+
+def parse_model(text: str) -> Model:
+    """A model from one string: flags, a bundled name or a TOML file."""
+    if not text.lstrip().startswith("-"):
+        return Model.load(text)
+    try:
+        arguments = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"cannot read the flags {text!r}: {error}") from None
+    flags: Flags = ModelCommand("model").make_context("model", arguments).params["flags"]
+    return flags.model()
+
+
+def summary_line(cls: type) -> str:
+    return " ".join(inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0].split())
+
+
+def key_help(cls: type) -> list[tuple[str, str]]:
+    rows = {}
+    for key, parameter in parameters(cls).items():
+        unset = parameter.required or parameter.default is None
+        choices = f" One of {', '.join(parameter.choices)}." if parameter.choices else ""
+        rows[key] = (
+            key if unset else f"{key}={format_value(parameter.default)}",
+            parameter.help + choices + (" Required." if parameter.required else ""),
+        )
+    if is_weight(cls):
+        rows["on"] = ("on", f"{ON_HELP} By default, all that add edges.")
+    return list(rows.values())

@@ -1,0 +1,187 @@
+"""A mechanism as one part of a model: its name, its checked hooks and its fields."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import attrs
+import pluggy
+
+from netevo import registry
+from netevo.errors import InputError, PluginError, unknown
+from netevo.fields import Kernel, NodeState
+from netevo.hooks import MechanismHooks, hook_names, plugin_manager
+from netevo.parameters import check_values, format_value, parameters
+
+T = TypeVar("T")
+ON_HELP = "Mechanisms whose kernels it multiplies, as external+internal."
+
+
+@attrs.frozen
+class Part:
+    """A mechanism under its flag's name. `on` names the kernels that its weight multiplies."""
+
+    name: str
+    mechanism: Any
+    on: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, mechanism: Any) -> "Part":
+        if isinstance(mechanism, Part):
+            return mechanism
+        if isinstance(mechanism, type):
+            raise InputError(f"{mechanism.__name__} is a class: pass {mechanism.__name__}(...)")
+        kind = type(mechanism)
+        names = (name for name, known in registry.default().mechanisms.items() if known is kind)
+        name = next(names, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower())
+        part = cls(name, mechanism)
+        if not part.hook("netevo_weight"):
+            return part
+        return cls(name, mechanism, _targets(getattr(mechanism, "on", None)))
+
+    @classmethod
+    def build(cls, name: str, values: Mapping[str, Any], base: "Part | None" = None) -> "Part":
+        """The mechanism called `name` from keys and values, over those of `base`."""
+        kind = type(base.mechanism) if base else registry.default().mechanism(name)
+        known = parameters(kind)
+        try:
+            checked = check_values(kind, values, also=["on"] if is_weight(kind) else [])
+            if base:
+                mechanism = attrs.evolve(base.mechanism, **checked) if checked else base.mechanism
+            else:
+                for key, parameter in known.items():
+                    if parameter.required and key not in checked:
+                        raise InputError(f"{key} is required: give {key}=, {parameter.allowed}")
+                mechanism = kind(**checked)
+            targets = _targets(values["on"]) if "on" in values else None
+        except ValueError as error:
+            raise InputError(f"--{name}: {error}") from None
+        except Exception as error:
+            raise PluginError(f"--{name}: {type(error).__name__}: {error}") from error
+        return cls(name, mechanism, targets or (base and base.on) or cls.of(mechanism).on)
+
+    def hook(self, name: str) -> Callable[..., Any] | None:
+        """The mechanism's method for a hook, if it has one."""
+        attribute = _hook_attributes(type(self.mechanism)).get(name)
+        return getattr(self.mechanism, attribute) if attribute else None
+
+    def call(self, name: str, **arguments: Any) -> Any:
+        """Call a hook in Python. As in pluggy, it takes only the arguments that it names."""
+        hook = self.hook(name)
+        assert hook is not None
+        return hook(*(arguments[key] for key in argument_names(hook)))
+
+    @property
+    def kernels(self) -> dict[str, Kernel]:
+        return self._fields(Kernel)
+
+    @property
+    def states(self) -> dict[str, NodeState]:
+        return self._fields(NodeState)
+
+    def _fields(self, kind: type[T]) -> dict[str, T]:
+        own = getattr(self.mechanism, "__dict__", ())
+        names = dict.fromkeys([*_class_attributes(type(self.mechanism)), *own])
+        values = {name: getattr(self.mechanism, name, None) for name in names}
+        return {name: value for name, value in values.items() if isinstance(value, kind)}
+
+    def values(self) -> dict[str, Any]:
+        """Keys and values, as `build` takes them."""
+        kind = type(self.mechanism)
+        if attrs.has(kind):
+            names = {field.alias: field.name for field in attrs.fields(kind)}
+            values = {key: getattr(self.mechanism, names[key]) for key in parameters(kind)}
+        else:
+            own = getattr(self.mechanism, "__dict__", {})
+            values = {k: v for k, v in own.items() if isinstance(v, bool | int | float | str)}
+        if self.on:
+            values["on"] = "+".join(self.on)
+        return {key: value for key, value in values.items() if value is not None}
+
+    def __str__(self) -> str:
+        """The flag, with the keys that differ from their defaults."""
+        known = parameters(type(self.mechanism))
+        keys = [
+            f"{key}={format_value(value)}"
+            for position, (key, value) in enumerate(self.values().items())
+            if position == 0 or key not in known or value != known[key].default
+        ]
+        return f"--{self.name} {','.join(keys)}".rstrip()
+
+
+def on(mechanism: Any, *targets: str) -> Part:
+    """Put a weight mechanism on the kernels of the named mechanisms only."""
+    part = Part.of(mechanism)
+    if not part.hook("netevo_weight"):
+        raise InputError(f"{part.name} has no netevo_weight hook, so it takes no `on`")
+    return attrs.evolve(part, on=_targets(targets))
+
+
+def is_weight(cls: type) -> bool:
+    return "netevo_weight" in _hook_attributes(cls)
+
+
+def argument_names(hook: Callable[..., Any]) -> tuple[str, ...]:
+    """The arguments that a bound hook method asks for, in its own order."""
+    return _argument_names(getattr(hook, "__func__", hook), inspect.ismethod(hook))
+
+
+@lru_cache(maxsize=1024)
+def _argument_names(function: Callable[..., Any], bound: bool) -> tuple[str, ...]:
+    declared = list(inspect.signature(function).parameters.values())[bound:]
+    return tuple(p.name for p in declared if p.default is p.empty or p.name in ("net", "node"))
+
+
+def _targets(value: Any) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if not items or not all(isinstance(item, str) and item for item in items):
+        raise InputError(f"on={value} is not allowed: name mechanisms, as in external+internal")
+    return tuple(name for item in items for name in item.split("+"))
+
+
+@lru_cache(maxsize=256)
+def _class_attributes(cls: type) -> Iterable[str]:
+    def is_data(value: Any) -> bool:
+        return isinstance(value, Kernel | NodeState) or inspect.ismemberdescriptor(value)
+
+    bases = reversed(cls.__mro__)
+    return [name for base in bases for name, value in vars(base).items() if is_data(value)]
+
+
+@lru_cache(maxsize=256)
+def _hook_attributes(cls: type) -> dict[str, str]:
+    """Hook name to method name, once pluggy has checked each against its specification."""
+    manager = plugin_manager(MechanismHooks)
+    known = hook_names(MechanismHooks)
+    try:
+        manager.register(cls)
+    except pluggy.PluginValidationError as error:
+        raise PluginError(f"{cls.__name__}: {' '.join(str(error).split())}") from None
+    found: dict[str, str] = {}
+    for attribute in dir(cls):
+        options = manager.parse_hookimpl_opts(cls, attribute)
+        where = f"{cls.__name__}.{attribute}"
+        if options is None:
+            if attribute in known:
+                raise PluginError(f"{where} would never run: put @netevo.hookimpl above it")
+            continue
+        name = options.get("specname") or attribute
+        if name not in known:
+            raise PluginError(f"{where}: {unknown('mechanism hook', name, known)}")
+        marks = [m for m in ("wrapper", "hookwrapper", "tryfirst", "trylast") if options.get(m)]
+        if marks:
+            raise PluginError(
+                f"{where}: {marks[0]}=True is not supported; mechanisms act in the model's order"
+            )
+        if found.setdefault(name, attribute) != attribute:
+            raise PluginError(f"{cls.__name__} implements {name} twice")
+    if not found:
+        raise PluginError(f"{cls.__name__} is not a mechanism: it has no @netevo.hookimpl method")
+    for name, value in vars(cls).items():
+        if isinstance(value, type(attrs.field())):
+            raise PluginError(f"{cls.__name__}.{name} is a field: put @attrs.frozen on the class")
+    return found

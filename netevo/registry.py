@@ -1,0 +1,182 @@
+"""Finding plugins: installed ones by entry point, and files by path."""
+
+import logging
+import os
+import re
+import sys
+import traceback
+from collections.abc import Callable
+from functools import cache, partial
+from importlib import metadata, util
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import attrs
+
+from netevo.errors import InputError, PluginError, unknown
+from netevo.hooks import ModuleHooks, hook_names, plugin_manager
+
+log = logging.getLogger("netevo")
+# Top-level keys of a model file, where they stand beside the mechanisms.
+RESERVED = ("format", "simple", "directed")
+
+
+@attrs.frozen
+class Plugin:
+    """A plugin module, where it came from, and what went wrong with it, if anything."""
+
+    name: str
+    source: str
+    mechanisms: dict[str, type] = attrs.Factory(dict)
+    problems: list[str] = attrs.Factory(list)
+
+
+class Registry:
+    """The loaded plugins. One that is broken is named, and the others still load."""
+
+    def __init__(self) -> None:
+        self._manager = plugin_manager(ModuleHooks)
+        self.hook = self._manager.hook
+        self.plugins: dict[str, Plugin] = {}
+        self._files: dict[Path, list[str]] = {}
+
+    @property
+    def mechanisms(self) -> dict[str, type]:
+        return {name: cls for p in self.plugins.values() for name, cls in p.mechanisms.items()}
+
+    @property
+    def models(self) -> dict[str, dict[str, Any]]:
+        # pluggy answers newest first, so the earliest plugin keeps a contested name.
+        return {name: m for models in self.hook.netevo_models() for name, m in models.items()}
+
+    @property
+    def files(self) -> list[Path]:
+        return list(self._files)
+
+    def mechanism(self, name: str) -> type:
+        if name not in self.mechanisms:
+            raise InputError(f"{unknown('mechanism', name, self.mechanisms)} (see --plugin)")
+        return self.mechanisms[name]
+
+    def load_installed(self) -> None:
+        def bundled_first(entry: metadata.EntryPoint) -> bool:
+            return not entry.module.startswith("netevo_plugins")
+
+        versions = cache(lambda package: f"{package.name} {package.version}")
+        for entry in sorted(metadata.entry_points(group="netevo"), key=bundled_first):
+            plugin = self._add(entry.value, versions(entry.dist), entry.load)
+            for problem in plugin.problems:
+                log.warning(problem)
+
+    def load_file(self, path: str | os.PathLike[str]) -> Plugin:
+        """Load a plugin file, or load it again after an edit. See the result's `problems`."""
+        file = Path(path).resolve()
+        if not file.is_file():
+            raise InputError(f"plugin file {path} does not exist")
+        self.unload_file(file)
+        return self._add(str(file), "file", partial(self._import_file, file))
+
+    def unload_file(self, file: Path) -> None:
+        """Forget a plugin file, and the helper modules beside it that it imported."""
+        self.plugins.pop(str(file), None)
+        if self._manager.has_plugin(str(file)):
+            self._manager.unregister(name=str(file))
+        for name in self._files.pop(file, []):
+            sys.modules.pop(name, None)
+
+    def _import_file(self, file: Path) -> ModuleType:
+        import cloudpickle
+
+        before = set(sys.modules)
+        name = "netevo_plugin_" + re.sub(r"\W", "_", file.stem)
+        while name in before:
+            name += "_"
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(file)
+        if str(file.parent) not in sys.path:
+            sys.path.append(str(file.parent))  # for helper modules beside it
+        # Python's bytecode cache misses an edit that keeps the size within one second.
+        writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        try:
+            exec(compile(util.decode_source(file.read_bytes()), file, "exec"), vars(module))
+        finally:
+            sys.dont_write_bytecode = writes
+            self._files[file] = [n for n in set(sys.modules) - before if _is_beside(n, file)]
+        # Workers on other machines get the code with the model, as they lack the files.
+        for local in {name, *self._files[file]}:
+            cloudpickle.register_pickle_by_value(sys.modules[local])
+        return module
+
+    def _add(self, name: str, source: str, load: Callable[[], object]) -> Plugin:
+        taken = self.mechanisms
+        plugin = self.plugins[name] = Plugin(name, source)
+        try:
+            offered = self._register(name, load())
+        except (Exception, SystemExit) as error:
+            if self._manager.has_plugin(name):
+                self._manager.unregister(name=name)
+            plugin.problems.append(f"plugin {name} was not loaded: {describe_error(error)}")
+            return plugin
+        for flag, cls in offered.items():
+            if flag in taken or flag in RESERVED:
+                plugin.problems.append(f"plugin {name}: the name {flag!r} is already in use")
+            else:
+                plugin.mechanisms[flag] = cls
+        return plugin
+
+    def _register(self, name: str, module: object) -> dict[str, type]:
+        from netevo.parts import is_weight
+
+        self._manager.register(module, name)
+        known = hook_names(ModuleHooks)
+        callers = self._manager.get_hookcallers(module) or []
+        for caller in callers:
+            if caller.name not in known:
+                raise PluginError(str(unknown("module-level hook", caller.name, known)))
+        if not callers:
+            raise PluginError("it offers nothing: add netevo_mechanisms under @netevo.hookimpl")
+        others = self._manager.get_plugins() - {module}
+        answers = self._manager.subset_hook_caller("netevo_mechanisms", others)()
+        offered = {flag: cls for answer in answers for flag, cls in answer.items()}
+        for flag, cls in offered.items():
+            if not re.fullmatch(r"[a-z][a-z0-9_-]*", flag) or not isinstance(cls, type):
+                raise PluginError(f"{flag!r} must be a lower-case flag name, mapped to a class")
+            is_weight(cls)  # checks the class's hooks
+        return offered
+
+
+def _is_beside(module: str, file: Path) -> bool:
+    """Whether a module is a helper in the plugin's own folder."""
+    top = module.partition(".")[0]
+    origin = getattr(sys.modules.get(top), "__file__", None)
+    beside = (file, file.with_name(f"{top}.py"), file.parent / top / "__init__.py")
+    return top != "netevo" and origin is not None and Path(origin) in beside
+
+
+def describe_error(error: BaseException) -> str:
+    """An exception from a plugin's code on one line, with the place where it was raised."""
+    if isinstance(error, PluginError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    own = str(Path(__file__).parent) + os.sep
+    theirs = [f for f in frames if not f.filename.startswith((own, "<"))]
+    written = [f for f in theirs if "site-packages" not in f.filename] or theirs
+    place = f" ({Path(written[-1].filename).name}, line {written[-1].lineno})" if written else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
+
+
+@cache
+def default() -> Registry:
+    """The registry of this process."""
+    registry = Registry()
+    registry.load_installed()
+    return registry
+
+
+def load_plugin(path: str | os.PathLike[str]) -> dict[str, type]:
+    """Load a plugin file as `--plugin` does, and return its mechanisms by name."""
+    plugin = default().load_file(path)
+    if plugin.problems:
+        raise PluginError("; ".join(plugin.problems))
+    return dict(plugin.mechanisms)

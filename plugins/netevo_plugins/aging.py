@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+import math
+
+import attrs
+
+import netevo
+
+
+@attrs.frozen
+class Aging:
+    """Multiply kernels by age^-nu exp(-age/tau). Age is in steps, and a newborn's is 1."""
+
+    nu: float = netevo.param(0, "Power-law decay. Below 0, old nodes are favoured.")
+    tau: float | None = netevo.param(None, "Steps of exponential decay; below 0, of growth.")
+    on: str | tuple[str, ...] | None = netevo.param(None)
+    rate: float = attrs.field(init=False, repr=False, eq=False)
+
+    @rate.default
+    def _rate(self) -> float:
+        if self.tau == 0:
+            raise ValueError("tau=0 is not allowed: leave it out for no exponential decay")
+        return 1 / self.tau if self.tau else 0.0
+
+    @netevo.hookimpl
+    def netevo_weight(self, net: netevo.Network, node: int) -> float:
+        age = net.age(node)
+        weight: float = age**-self.nu if self.nu else 1.0
+        return weight * math.exp(-age * self.rate) if self.rate else weight
+
+
+@netevo.hookimpl
+def netevo_mechanisms() -> dict[str, type]:
+    return {"aging": Aging}

@@ -1,0 +1,78 @@
+from __future__ import annotations
+
+import math
+
+import attrs
+
+import netevo
+from netevo_plugins.arrivals import DISTRIBUTIONS, Arrivals
+
+
+@attrs.frozen
+class ExternalAddition:
+    """Add a node with c edges, each to an existing node picked with weight a + b k^alpha."""
+
+    c: float | tuple[float, ...] = netevo.param(
+        1, "Edges of the new node, or a list with one entry a step (0:1:2).", min=0
+    )
+    a: float = netevo.param(0, "Weight of random attachment.", min=0)
+    b: float = netevo.param(1, "Weight of preferential attachment.", min=0)
+    alpha: float = netevo.param(1, "Power of the degree.")
+    by: str = netevo.param(
+        "total", "Which degree k is, if directed.", choices=("total", "in", "out")
+    )
+    distribution: str = netevo.param(
+        "fixed", "Draw c with that mean, or sample it from the list.", choices=DISTRIBUTIONS
+    )
+    trials: int | None = netevo.param(None, "Trials of the binomial.", min=1, max=10**6)
+    theta: float = netevo.param(0, "Accelerated growth: c step^theta edges.", min=0, max=1)
+    kernel: netevo.Kernel = netevo.kernel(offset="a", slope="b", power="alpha", by="by")
+    arrivals: Arrivals = attrs.field(init=False, repr=False, eq=False)
+
+    @arrivals.default
+    def _arrivals(self) -> Arrivals:
+        return Arrivals.of(self.c, self.distribution, self.trials)
+
+    @netevo.hookimpl
+    def netevo_step(self, net: netevo.Network) -> None:
+        c = self.arrivals.draw(net)
+        if self.theta:
+            c *= net.step**self.theta
+        targets = net.pick_many(self.kernel, net.round(c))
+        node = net.add_node()
+        for target in targets:
+            net.add_edge(node, target)
+
+    @netevo.hookimpl
+    def netevo_prepare(self, plan: netevo.Plan) -> None:
+        c, schedule = self.arrivals.mean, self.arrivals.schedule
+        if c and self.kernel.is_zero:
+            raise ValueError("a and b are both 0, so no node can be picked: make one positive")
+        if not self._newborns_gain_edges(plan):
+            raise ValueError(
+                "with by=in and a=0 a newborn has weight 0 for ever: make a positive"
+                if c
+                else "with c=0 a new node never gains an edge: add --internal with s > 0"
+            )
+        if schedule and plan.running and plan.nodes is None:
+            if plan.steps not in (None, len(schedule)):
+                raise ValueError(f"c lists {len(schedule)} steps, but the run has {plan.steps}")
+            plan.steps = len(schedule)
+        length = plan.steps or plan.nodes or 1
+        plan.start_with(math.ceil(schedule[0] if schedule else c) + 1)
+        plan.expect(nodes=1, edges=c * length**self.theta / (1 + self.theta))
+
+    def _newborns_gain_edges(self, plan: netevo.Plan) -> bool:
+        degree = {"total": self.arrivals.mean, "out": self.arrivals.mean, "in": 0}
+        adders = [p for p in plan.parts if p.hook("netevo_step") or p.hook("netevo_snapshot")]
+        return any(
+            not part.kernels
+            or any(k.reaches(degree[k.by]) and not k.removes for k in part.kernels.values())
+            for part in adders
+            if part.mechanism is not self or self.arrivals.mean
+        )
+
+
+@netevo.hookimpl
+def netevo_mechanisms() -> dict[str, type]:
+    return {"external": ExternalAddition}

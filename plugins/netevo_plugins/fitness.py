@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import math
+
+import attrs
+
+import netevo
+
+
+@attrs.frozen
+class Fitness:
+    """Multiply kernels by a fitness that each node gets at birth."""
+
+    distribution: str = netevo.param(
+        "uniform",
+        "Uniform on (0, 1], exponential of mean 1, lognormal, or values: sampled, or by birth order.",
+        choices=("uniform", "exponential", "lognormal", "sample", "ordered"),
+    )
+    sigma: float = netevo.param(1, "Standard deviation of the lognormal's logarithm.", min=0)
+    values: tuple[float, ...] | None = netevo.param(None, "Your values; sampled by default.", min=0)
+    on: str | tuple[str, ...] | None = netevo.param(None)
+    pool: tuple[float, ...] = attrs.field(init=False, repr=False, eq=False)
+    fitness = netevo.node_state(1.0)
+
+    @pool.default
+    def _pool(self) -> tuple[float, ...]:
+        return self.values or ()
+
+    @netevo.hookimpl
+    def netevo_node_added(self, net: netevo.Network, node: int) -> None:
+        if self.distribution == "uniform":
+            value = 1 - net.random()
+        elif self.distribution == "exponential":
+            value = -math.log(1 - net.random())
+        elif self.distribution == "lognormal":
+            value = math.exp(self.sigma * net.normal())
+        elif self.distribution == "sample":
+            value = self.pool[int(net.random() * len(self.pool))]
+        elif net.birth_number(node) < len(self.pool):
+            value = self.pool[net.birth_number(node)]
+        else:
+            raise ValueError("values has run out: it needs one entry for each node")
+        self.fitness[node] = value
+
+    @netevo.hookimpl
+    def netevo_weight(self, net: netevo.Network, node: int) -> float:
+        return self.fitness[node]
+
+    @netevo.hookimpl
+    def netevo_prepare(self, plan: netevo.Plan) -> Fitness | None:
+        if self.values and self.distribution == "uniform":
+            return attrs.evolve(self, distribution="sample")
+        if bool(self.values) != (self.distribution in ("sample", "ordered")):
+            raise ValueError("values goes with distribution=sample or ordered, and they need it")
+        return None
+
+
+@netevo.hookimpl
+def netevo_mechanisms() -> dict[str, type]:
+    return {"fitness": Fitness}

@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+import attrs
+
+import netevo
+
+TRIES = 100
+
+
+@attrs.frozen
+class Rewiring:
+    """Move w uniformly chosen edge ends to nodes picked with weight a + b k^alpha."""
+
+    w: float = netevo.param(help="Edge ends moved per step.", min=0)
+    a: float = netevo.param(0, "Weight of random attachment.", min=0)
+    b: float = netevo.param(1, "Weight of preferential attachment.", min=0)
+    alpha: float = netevo.param(1, "Power of the degree.")
+    by: str = netevo.param(
+        "total", "Which degree k is, if directed.", choices=("total", "in", "out")
+    )
+    kernel: netevo.Kernel = netevo.kernel(offset="a", slope="b", power="alpha", by="by")
+
+    @netevo.hookimpl
+    def netevo_step(self, net: netevo.Network) -> None:
+        for _ in range(net.round(self.w)):
+            edge = net.random_edge()
+            if edge < 0 or not self._move(net, edge):
+                net.count_skip()
+
+    def _move(self, net: netevo.Network, edge: int) -> bool:
+        source, target = net.ends(edge)
+        moves_source = net.random() < 0.5
+        for _ in range(TRIES):
+            node = net.pick(self.kernel)
+            u, v = (node, target) if moves_source else (source, node)
+            if u == source and v == target:
+                return True
+            if not net.simple or (u != v and not net.has_edge(u, v)):
+                net.remove_edge(edge)
+                return net.add_edge(u, v)
+            net.count_redraw()
+        return False
+
+    @netevo.hookimpl
+    def netevo_prepare(self, plan: netevo.Plan) -> None:
+        if self.w and self.kernel.is_zero:
+            raise ValueError("a and b are both 0, so no node can be picked: make one positive")
+        plan.expect(nodes=0, edges=0)
+
+
+@netevo.hookimpl
+def netevo_mechanisms() -> dict[str, type]:
+    return {"rewiring": Rewiring}
