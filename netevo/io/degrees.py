@@ -1,0 +1,40 @@
+"""Reading degrees, from a list of them or from any network."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.errors import InputError
+from netevo.io.options import Reading
+
+
+def read_degrees(source: Any, by: str = "total", **options: Any) -> NDArray[np.int64]:
+    """Read one degree per node, zeros included.
+
+    Args:
+        source: Degrees (a sequence, a file of one column, a table with a `degree` column and
+            perhaps a `count` column), or anything that `read_network` takes.
+        by: For a directed network: `total`, `in` or `out`.
+        options: As for `read_events`.
+    """
+    reading = Reading.of(options)
+    plain = isinstance(source, np.ndarray) and source.ndim == 1 and source.dtype.kind == "i"
+    if plain and by == "total" and source.min(initial=0) >= 0:
+        return np.asarray(source, dtype=np.int64)
+
+    # Imported here, so that an array of degrees does not wait for polars.
+    from netevo.io.networks import read_network
+    from netevo.io.sources import open_source
+    from netevo.io.tables.degree_list import degrees_listed
+    from netevo.io.tables.table import Table
+
+    opened = open_source(source, reading)
+    listed = degrees_listed(opened, reading) if isinstance(opened, Table) else None
+    if listed is None:
+        if by != "total" and isinstance(opened, Table):
+            options = {**options, "directed": reading.directed is not False}
+        return read_network(opened, **options).degrees(by)
+    if by != "total":
+        raise InputError(f"a list of degrees has no {by}-degrees: that needs a directed network")
+    return listed

@@ -1,0 +1,85 @@
+"""The record that netevo saves in each file, or beside a table, to read it back as it was."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+from attrs.validators import instance_of
+
+from netevo.errors import InputError
+from netevo.io.data import NetworkData
+from netevo.io.files import reporting
+
+FORMAT_VERSION = 1
+
+
+@attrs.frozen
+class Description:
+    """Its presence marks a file as netevo's own, whose parallel edges are meant.
+
+    Attributes:
+        rows: The number of edges or events, which ties a record to the table beside it.
+        node_attributes: Each attribute's NumPy kind (`f`, `i`, `b` or `U`), by its name.
+        metadata: Model, seed and version.
+    """
+
+    directed: bool = attrs.field(validator=instance_of(bool))
+    rows: int = attrs.field(validator=instance_of(int))
+    node_attributes: dict[str, str] = attrs.field(factory=dict, validator=instance_of(dict))
+    metadata: dict[str, Any] = attrs.field(factory=dict, validator=instance_of(dict))
+
+    @classmethod
+    def of(cls, data: NetworkData) -> "Description":
+        kinds = {name: kind_of(values) for name, values in data.node_attributes.items()}
+        return cls(bool(data.directed), data.edge_count, kinds, dict(data.metadata))
+
+    @classmethod
+    def from_json(cls, text: str | bytes, path: Path | str) -> "Description":
+        try:
+            fields = json.loads(text)
+            version = fields.pop("netevo_format")
+            if version == FORMAT_VERSION:
+                return cls(**fields)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise InputError(f"cannot read {path}: netevo's record in it is damaged") from error
+        raise InputError(
+            f"{path} is in netevo's format {version}, and this version reads {FORMAT_VERSION}: "
+            "upgrade netevo"
+        )
+
+    @classmethod
+    def beside(cls, table: Path, rows: int) -> "Description | None":
+        """The record saved with a table, unless the table has since been replaced."""
+        path = description_path(table)
+        if not path.is_file():
+            return None
+        with reporting("read", path):
+            description = cls.from_json(path.read_bytes(), path)
+        return description if description.rows == rows else None
+
+    def to_json(self, indent: int | None = None) -> str:
+        fields = {"netevo_format": FORMAT_VERSION, **attrs.asdict(self)}
+        return json.dumps(fields, indent=indent, default=lambda value: value.tolist())
+
+
+def description_path(table: Path) -> Path:
+    return table.with_name(f"{table.name}.meta.json")
+
+
+def kind_of(values: Any) -> str:
+    return {"f": "f", "i": "i", "u": "i", "b": "b"}.get(values.dtype.kind, "U")
+
+
+def graph_attributes(data: NetworkData) -> Mapping[str, int | str]:
+    """The metadata for other programs to show, and the record as the attribute `netevo`."""
+
+    def plain(value: Any) -> int | str:
+        # Other programs read larger integers as floats, which would round a seed.
+        if isinstance(value, str) or (type(value) is int and abs(value) < 2**31):
+            return value
+        return json.dumps(value, default=lambda value: value.tolist())
+
+    shown = {key: plain(value) for key, value in data.metadata.items() if key != "directed"}
+    return {**shown, "netevo": Description.of(data).to_json()}

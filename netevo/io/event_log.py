@@ -1,0 +1,77 @@
+"""netevo's own event log: written as a run goes, and replayed to the run's final network."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from netevo.errors import InputError
+from netevo.io.data import NetworkData
+from netevo.io.description import Description, description_path
+from netevo.io.events import read_events
+from netevo.io.files import PathLike, check_writable, reporting
+from netevo.io.formats.edge_list import quote
+from netevo.io.streams import extension, output, pieces, write_rows
+from netevo.io.tables.columns import EVENT_WORDS
+
+
+def check_event_path(path: PathLike) -> None:
+    """Refuse a path that `event_writer` could not write, before the run."""
+    if extension(Path(path)) != ".csv":
+        raise InputError(f"cannot write {path}: an event log's name ends in .csv or .csv.gz")
+    check_writable(path)
+    check_writable(description_path(Path(path)))
+
+
+@contextmanager
+def event_writer(
+    path: PathLike, mechanisms: Sequence[str], metadata: Mapping[str, Any]
+) -> Iterator[Callable[[NDArray[np.int64]], None]]:
+    """Give a function that appends events to a log, which appears when the block succeeds.
+
+    The function takes rows of time, kind, source, target (-1 for a node's event) and index into
+    `mechanisms` (-1 for the starting graph). It keeps nothing, so memory does not grow.
+    """
+    path = Path(path)
+    check_event_path(path)
+    kinds = _words(EVENT_WORDS)
+    makers = _words(["start", *map(quote, mechanisms)])
+    count = 0
+
+    def write(events: NDArray[np.int64]) -> None:
+        nonlocal count
+        count += len(events)
+        for piece in pieces(len(events)):
+            time, kind, source, target, mechanism = events[piece].T
+            targets = pl.Series(target)
+            row = {
+                "time": time,
+                "event": kinds.gather(kind),
+                "source": source,
+                "target": targets.set(targets < 0, None),
+                "mechanism": makers.gather(mechanism + 1),
+            }
+            with reporting("write", path):
+                write_rows(file, row, ",", "\n")
+
+    with ExitStack() as files:
+        file = files.enter_context(output(path))
+        file.write(b"time,event,source,target,mechanism\n")
+        yield write
+        file.flush()
+        description = Description(bool(metadata.get("directed")), count, metadata=dict(metadata))
+        record = files.enter_context(output(description_path(path)))
+        record.write(f"{description.to_json(indent=2)}\n".encode())
+
+
+def replay(path: PathLike, **options: Any) -> NetworkData:
+    """The network at the end of a log. Its labels are the log's birth numbers."""
+    return read_events(path, **options).network()
+
+
+def _words(words: Sequence[str]) -> pl.Series:
+    return pl.Series(words, dtype=pl.Enum(list(dict.fromkeys(words))))

@@ -1,0 +1,40 @@
+"""Reading the history of a network."""
+
+from typing import Any
+
+import attrs
+
+from netevo.errors import InputError
+from netevo.io.data import EventLog, NetworkData
+from netevo.io.exact_history import exact_history
+from netevo.io.graphs import table_of_graph
+from netevo.io.options import Reading
+from netevo.io.outside_history import outside_history
+from netevo.io.sources import Graph, open_source
+from netevo.io.tables.rows import EdgeTable
+
+
+def read_events(source: Any, **options: Any) -> EventLog:
+    """Read a timed edge list, a log of +1 and -1, a panel of snapshots or a netevo event log.
+
+    Args:
+        source: A path, a data frame, an array or list of rows, or an igraph or NetworkX graph
+            whose edges have a time attribute.
+        options: The fields of `netevo.io.options.Reading`: columns, layout, separator, header,
+            skip, comments, date_format, encoding, keep_repeats, keep_isolated and directed.
+    """
+    reading = Reading.of(options)
+    opened = open_source(source, reading)
+    if isinstance(opened, EventLog):
+        return opened
+    if isinstance(opened, NetworkData):
+        raise InputError("this is a network with no times; a run records them with --events")
+    if isinstance(opened, Graph):
+        if reading.directed is None:
+            reading = attrs.evolve(reading, directed=opened.graph.is_directed())
+        opened = table_of_graph(opened.graph, opened.name)
+    return history_of(EdgeTable.of(opened, reading))
+
+
+def history_of(rows: EdgeTable) -> EventLog:
+    return exact_history(rows) if rows.layout == "netevo" else outside_history(rows)

@@ -1,0 +1,60 @@
+"""NumPy's `.npz`: the arrays as they are. It is the fastest format, and holds no pickles."""
+
+import io
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from netevo.errors import InputError
+from netevo.io.data import NetworkData
+from netevo.io.description import Description, kind_of
+from netevo.io.files import reporting
+from netevo.io.streams import is_gzipped, read_bytes
+
+
+def write(data: NetworkData, file: IO[bytes]) -> None:
+    arrays: dict[str, Any] = {
+        "netevo": Description.of(data).to_json(),
+        "node_count": data.node_count,
+        "edges": data.edges,
+    }
+    if data.labels is not None:
+        arrays["labels"] = _without_objects(np.asarray(data.labels))
+    for name, values in data.node_attributes.items():
+        arrays[f"node.{name}"] = _without_objects(values)
+    np.savez(file, **arrays)
+
+
+def read(path: Path) -> NetworkData:
+    foreign = f"cannot read {path}: it is not a network saved by netevo, or it is damaged"
+    with reporting("read", path):
+        try:
+            source = io.BytesIO(read_bytes(path)) if is_gzipped(path) else path
+            with np.load(source, allow_pickle=False) as arrays:
+                description = Description.from_json(str(arrays["netevo"]), path)
+                count, edges = int(arrays["node_count"]), arrays["edges"]
+                labels = arrays.get("labels")
+                attributes = {name: arrays[f"node.{name}"] for name in description.node_attributes}
+        except InputError:
+            raise
+        except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(foreign) from error
+    per_node = [*attributes.values(), *([] if labels is None else [labels])]
+    if (
+        edges.dtype != np.int32
+        or edges.shape[1:] != (2,)
+        or count < 0
+        or (edges.size and not 0 <= edges.min() <= edges.max() < count)
+        or any(values.shape != (count,) for values in per_node)
+    ):
+        raise InputError(foreign)
+    if labels is not None and kind_of(labels) == "U":
+        labels = labels.tolist()
+    return NetworkData(count, edges, description.directed, labels, attributes, description.metadata)
+
+
+def _without_objects(values: Any) -> Any:
+    return values.astype(str) if values.dtype == object else values

@@ -1,0 +1,47 @@
+"""Pajek's `.net`. Nodes count from 1, and a comment at the top holds netevo's record."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import polars as pl
+
+from netevo.io.data import NetworkData
+from netevo.io.description import Description
+from netevo.io.formats import fields
+from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows
+
+if TYPE_CHECKING:
+    import igraph
+
+RECORD = b"% netevo "
+
+
+def write(data: NetworkData, file: IO[bytes]) -> None:
+    file.write(RECORD + f"{Description.of(data).to_json()}\n*Vertices {data.node_count}\n".encode())
+    names = fields.escaped(fields.name_column(data), _escape)
+    for piece in pieces(data.node_count):
+        numbers = pl.int_range(piece.start + 1, piece.stop + 1, eager=True)
+        quoted = '"' + names[piece].cast(pl.String)
+        write_rows(file, {"number": numbers, "name": quoted}, " ", '"\n')
+    file.write(b"*Arcs\n" if data.directed else b"*Edges\n")
+    for source, target in edge_pieces(data.edges):
+        write_rows(file, {"source": source + 1, "target": target + 1}, " ", "\n")
+
+
+def read(path: Path) -> igraph.Graph:
+    content = read_bytes(path)
+    graph = fields.parse_with_igraph(content, "Pajek", path)
+    fields.unescape_node_text(graph)
+    if not {"name", "id"} & set(graph.vs.attributes()):
+        graph.vs["id"] = range(1, graph.vcount() + 1)
+    if content.startswith(RECORD):
+        graph["netevo"] = content[len(RECORD) : content.find(b"\n")]
+    return graph
+
+
+def _escape(text: str) -> str:
+    fields.refuse(r"\x00", text, "Pajek")
+    return re.sub(rf'{fields.REFERENCE_START}|["\\\x01-\x1f]', fields.reference, text)

@@ -1,0 +1,96 @@
+"""Networks held by igraph or NetworkX, which are read and never altered."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.errors import InputError
+from netevo.io.data import NetworkData
+from netevo.io.description import Description
+from netevo.io.tables.table import Table, table_in_memory
+
+DTYPES = {"f": np.float64, "i": np.int64, "b": np.bool_}
+
+
+def is_graph(source: Any) -> bool:
+    """By its methods, so that neither library is imported to find out."""
+    return hasattr(source, "get_edgelist") or hasattr(source, "is_multigraph")
+
+
+def network_of_graph(graph: Any, name: str = "the graph") -> NetworkData:
+    try:
+        return _of_igraph(graph, name) if hasattr(graph, "get_edgelist") else _of_networkx(graph)
+    except UnicodeDecodeError as error:
+        raise InputError(f"cannot read {name}: its text is not UTF-8") from error
+
+
+def table_of_graph(graph: Any, name: str = "the graph") -> Table:
+    """The edges with their attributes, among which a history has its times."""
+    data = network_of_graph(graph, name)
+    if hasattr(graph, "get_edgelist"):
+        attributes = {key: graph.es[key] for key in graph.es.attributes()}
+    else:
+        attributes = _by_key([values for _, _, values in graph.edges(data=True)])
+    ends = np.array(data.names, dtype=object)[data.edges]
+    ends_first = {"source": ends[:, 0], "target": ends[:, 1]}
+    table = table_in_memory(ends_first | attributes | ends_first)
+    return Table(name, table.columns, table.header)
+
+
+def _of_igraph(graph: Any, name: str) -> NetworkData:
+    columns = {key: graph.vs[key] for key in graph.vs.attributes()}
+    if graph.vcount() == 0:
+        columns.pop("id", None)
+    labels = None
+    for key in ("name", "label", "id"):
+        names = [_text(value) for value in columns.get(key, ())]
+        if names and all(names) and len(set(names)) == len(names):
+            labels = names
+            del columns[key]
+            columns.pop("id", None)
+            break
+    description = None
+    if "netevo" in graph.attributes():
+        description = Description.from_json(graph["netevo"], name)
+    kinds = description.node_attributes if description else {}
+    # A copy: igraph gives edges only as a list of tuples.
+    edges = np.fromiter(graph.get_edgelist(), dtype=(np.int32, 2), count=graph.ecount())
+    return NetworkData(
+        graph.vcount(),
+        edges,
+        graph.is_directed(),
+        labels,
+        {key: _array(values, kinds.get(key)) for key, values in columns.items()},
+        description.metadata if description else {},
+    )
+
+
+def _of_networkx(graph: Any) -> NetworkData:
+    number = {node: index for index, node in enumerate(graph)}
+    labels = [str(node) for node in number]
+    if len(set(labels)) < len(labels):
+        raise InputError("two nodes of the graph have the same name as text, such as 1 and '1'")
+    edges = [(number[source], number[target]) for source, target in graph.edges()]
+    columns = _by_key([values for _, values in graph.nodes(data=True)])
+    attributes = {key: _array(values, None) for key, values in columns.items()}
+    return NetworkData(len(labels), edges, graph.is_directed(), labels, attributes)
+
+
+def _by_key(records: list[dict[Any, Any]]) -> dict[str, list[Any]]:
+    keys = dict.fromkeys(key for record in records for key in record)
+    return {str(key): [record.get(key) for record in records] for key in keys}
+
+
+def _text(value: Any) -> str:
+    """A name as text, or nothing if it is missing. igraph reads every number as a float."""
+    if isinstance(value, float):
+        return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
+    return "" if value is None else str(value)
+
+
+def _array(values: list[Any], kind: str | None) -> NDArray[Any]:
+    if not all(value is None or isinstance(value, int | float | np.number) for value in values):
+        return np.array(["" if value is None else str(value) for value in values], dtype=object)
+    array = np.array([np.nan if value is None else value for value in values])
+    return array.astype(DTYPES[kind]) if kind in DTYPES and np.isfinite(array).all() else array

@@ -1,0 +1,154 @@
+"""Reading and writing a network at one moment, in any format."""
+
+import logging
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from netevo.errors import InputError
+from netevo.io.data import EventLog, NetworkData
+from netevo.io.description import Description, description_path
+from netevo.io.events import history_of
+from netevo.io.files import PathLike, check_writable
+from netevo.io.formats import FORMATS, Format
+from netevo.io.graphs import network_of_graph
+from netevo.io.node_table import (
+    edges_imply_nodes,
+    node_table_path,
+    with_node_table,
+    write_node_table,
+)
+from netevo.io.options import Reading
+from netevo.io.outside_history import refuse_panel
+from netevo.io.pairs import pair_keys, starts
+from netevo.io.sources import Graph, open_source
+from netevo.io.streams import extension, is_gzipped, output
+from netevo.io.tables.rows import EdgeTable
+
+
+def read_network(source: Any, **options: Any) -> NetworkData:
+    """Read a network. From a history, that is the network at its end.
+
+    Tables from outside netevo have their repeats merged and their loops dropped. Graphs, graph
+    formats, arrays of edges and netevo's own files keep theirs. `keep_repeats` overrides both.
+
+    Args:
+        source: A path, an igraph or NetworkX graph, an array or list of edges, or a data frame.
+        options: As for `read_events`.
+    """
+    reading = Reading.of(options)
+    opened = open_source(source, reading)
+    if isinstance(opened, EventLog):
+        data = opened.network()
+    elif isinstance(opened, NetworkData):
+        data = opened
+    elif isinstance(opened, Graph):
+        data = network_of_graph(opened.graph, opened.name)
+        if opened.path and not FORMATS[extension(opened.path)].holds_attributes:
+            data = with_node_table(data, opened.path, _saved_kinds(opened))
+    else:
+        return _of_table(EdgeTable.of(opened, reading))
+    if reading.directed is not None:
+        data = attrs.evolve(data, directed=reading.directed)
+    return _merged(data) if reading.keep_repeats is False else data
+
+
+def write_network(data: NetworkData, path: PathLike) -> None:
+    """Write a network in the format of the path's extension, gzipped if `.gz` follows it.
+
+    What the format has no room for goes into a node table and a `.meta.json` beside it. All the
+    files appear once all are written, and none does if one fails.
+    """
+    path = Path(path)
+    kind = _format(path)
+    with ExitStack() as files:
+        # Entered first, so it is the last to appear.
+        file = files.enter_context(output(path))
+        kind.write(data, file)
+        file.flush()
+        if _needs_node_table(data, path, kind):
+            table = files.enter_context(output(node_table_path(path)))
+            write_node_table(data, table)
+            table.flush()
+        if not kind.holds_description:
+            record = files.enter_context(output(description_path(path)))
+            record.write(f"{Description.of(data).to_json(indent=2)}\n".encode())
+
+
+def check_output(path: PathLike) -> None:
+    """Refuse a path that `write_network` could not write, before the network is made."""
+    path = Path(path)
+    kind = _format(path)
+    check_writable(path)
+    if not (kind.holds_nodes and kind.holds_attributes):
+        check_writable(node_table_path(path))
+    if not kind.holds_description:
+        check_writable(description_path(path))
+
+
+def _format(path: Path) -> Format:
+    if extension(path) not in FORMATS:
+        raise InputError(
+            f"cannot write {path}: the name must end in {', '.join(FORMATS)}, then .gz for gzip"
+        )
+    if extension(path) == ".npz" and is_gzipped(path):
+        raise InputError(f"cannot write {path}: NumPy cannot open a gzipped .npz; drop the .gz")
+    return FORMATS[extension(path)]
+
+
+def _needs_node_table(data: NetworkData, path: Path, kind: Format) -> bool:
+    if kind.holds_nodes and kind.holds_attributes:
+        return False
+    return (
+        bool(data.node_attributes)
+        or node_table_path(path).exists()  # An old table would be read back with the new edges.
+        or not (kind.holds_nodes or edges_imply_nodes(data))
+    )
+
+
+def _saved_kinds(opened: Graph) -> dict[str, str]:
+    if "netevo" not in opened.graph.attributes():
+        return {}
+    return Description.from_json(opened.graph["netevo"], opened.name).node_attributes
+
+
+def _of_table(rows: EdgeTable) -> NetworkData:
+    if rows.layout != "edges":
+        return history_of(rows).network()
+    source, target, labels = rows.ends()
+    edges = np.column_stack([source, target])
+    data = NetworkData(len(labels), edges, rows.directed, labels, metadata=rows.metadata)
+    table, keep = rows.table, rows.reading.keep_repeats
+    if keep is None:
+        bare_array = table.path is None and table.header is None and len(table.columns) == 2
+        keep = bare_array or rows.description is not None
+    merged = data if keep else _merged(data)
+    if merged.edge_count < data.edge_count:
+        if "time" in rows.place and rows.reading.layout is None:
+            refuse_panel(rows, source, target)
+        if rows.reading.keep_repeats is None:
+            loops = np.count_nonzero(source == target)
+            repeats = data.edge_count - merged.edge_count - loops
+            logging.getLogger("netevo").warning(
+                f"{table.name}: merged {repeats:,} repeated edges and dropped {loops:,} loops; "
+                "--keep-repeats keeps them"
+            )
+    if table.path is None:
+        return merged
+    kinds = rows.description.node_attributes if rows.description else {}
+    return with_node_table(merged, table.path, kinds)
+
+
+def _merged(data: NetworkData) -> NetworkData:
+    """The first of each set of parallel edges, and no loops."""
+    source, target = data.edges.T
+    pair, keep = pair_keys(source, target, data.directed), source != target
+    if not starts(np.sort(pair)).all():  # Sorting alone is several times faster than ranking.
+        order = np.argsort(pair)
+        first = np.zeros(len(pair), dtype=bool)
+        first[np.minimum.reduceat(order, np.flatnonzero(starts(pair[order])))] = True
+        keep &= first
+    return data if keep.all() else attrs.evolve(data, edges=data.edges[keep])

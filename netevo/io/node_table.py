@@ -1,0 +1,88 @@
+"""The table beside a network file that holds what its format cannot."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import attrs
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from netevo.errors import InputError
+from netevo.io.data import NetworkData
+from netevo.io.formats.edge_list import quote
+from netevo.io.formats.fields import escaped, name_column, value_column
+from netevo.io.options import Reading
+from netevo.io.streams import extension, is_gzipped, pieces, write_rows
+from netevo.io.tables.text import read_table
+from netevo.io.tables.values import as_labels, as_names
+
+
+def node_table_path(path: Path) -> Path:
+    """`net.nodes.csv` for `net.csv`, and `net.txt.nodes.csv` for `net.txt`."""
+    plain = path.with_suffix("") if is_gzipped(path) else path
+    stem = plain.stem if extension(path) == ".csv" else plain.name
+    return path.with_name(f"{stem}.nodes.csv{'.gz' if is_gzipped(path) else ''}")
+
+
+def edges_imply_nodes(data: NetworkData) -> bool:
+    """Whether reading the edges alone gives back every node, in its place."""
+    names = name_column(data)
+    if names.dtype == pl.String or not names.is_sorted():
+        return False
+    seen = np.zeros(data.node_count, dtype=bool)
+    for piece in pieces(data.edge_count):
+        seen[data.edges[piece].astype(np.intp)] = True
+    return data.node_count > 0 and bool(seen.all())
+
+
+def write_node_table(data: NetworkData, file: IO[bytes]) -> None:
+    file.write((",".join(map(quote, ["node", *data.node_attributes])) + "\n").encode())
+    columns = [name_column(data), *map(value_column, data.node_attributes.values())]
+    for piece in pieces(data.node_count):
+        row = {str(index): escaped(column[piece], quote) for index, column in enumerate(columns)}
+        write_rows(file, row, ",", "\n")
+
+
+def with_node_table(data: NetworkData, path: Path, kinds: Mapping[str, str]) -> NetworkData:
+    """The network with the nodes and attributes of the table beside `path`, if there is one."""
+    table_path = node_table_path(path)
+    if not table_path.is_file():
+        return data
+    table = read_table(table_path, Reading(header=True, skip=0))
+    names = as_names(table, 0)
+    table.check(~names.is_first_distinct(), "the node {} is listed twice", names)
+    used = name_column(data).cast(pl.String)
+    place = used.replace_strict(
+        names.cast(pl.String), pl.int_range(len(names), dtype=pl.Int32, eager=True), default=None
+    )
+    if place.has_nulls():
+        raise InputError(
+            f"{path} has the node {used.filter(place.is_null())[0]!r} and its node table "
+            f"{table_path} does not: add it there, or remove the table if it is out of date"
+        )
+    attributes = {
+        name: _typed(column, kinds.get(name))
+        for name, column in zip((table.header or [])[1:], table.columns[1:], strict=True)
+    }
+    edges = place.to_numpy()[data.edges] if data.edge_count else data.edges
+    return attrs.evolve(
+        data,
+        node_count=len(names),
+        edges=edges,
+        labels=as_labels(names),
+        node_attributes=attributes,
+    )
+
+
+def _typed(text: pl.Series, kind: str | None) -> NDArray[Any]:
+    """Numbers, unless the column was saved as text or holds something else, such as `007`."""
+    if kind == "b":
+        return (text.str.to_lowercase() == "true").fill_null(False).to_numpy()
+    if kind != "U" and not text.str.contains(r"^0\d").any():
+        for dtype in (pl.Float64,) if kind == "f" else (pl.Int64, pl.Float64):
+            numbers = text.cast(dtype, strict=False)
+            if numbers.null_count() == text.null_count():
+                return numbers.to_numpy(writable=True)
+    return text.fill_null("").to_numpy()

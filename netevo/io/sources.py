@@ -1,0 +1,54 @@
+"""Open anything that a reader accepts as one of a few things that it can work on."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from netevo.errors import InputError
+from netevo.io.data import EventLog, NetworkData
+from netevo.io.formats import FORMATS
+from netevo.io.graphs import is_graph
+from netevo.io.options import Reading
+from netevo.io.streams import extension
+from netevo.io.tables.table import Table, table_in_memory
+from netevo.io.tables.text import read_table
+
+NOT_TEXT = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".bz2", ".xz", ".parquet", ".npy", ".pkl")
+OTHER_GRAPH_FORMATS = (".mtx", ".gexf", ".dot", ".json", ".xml")
+
+
+@attrs.frozen(eq=False)
+class Graph:
+    """An igraph or NetworkX graph, and the file that it came from."""
+
+    graph: Any
+    path: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.path or "the graph")
+
+
+def open_source(source: Any, reading: Reading) -> NetworkData | EventLog | Graph | Table:
+    if isinstance(source, NetworkData | EventLog | Graph | Table):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return _open_file(Path(source), reading)
+    if is_graph(source):
+        return Graph(source)
+    if not hasattr(source, "__array__") and isinstance(getattr(source, "data", None), NetworkData):
+        return source.data  # type: ignore[no-any-return]  # A Run.
+    return table_in_memory(source)
+
+
+def _open_file(path: Path, reading: Reading) -> NetworkData | Graph | Table:
+    ending = extension(path)
+    if ending in NOT_TEXT + OTHER_GRAPH_FORMATS:
+        raise InputError(f"cannot read {path}: netevo reads {', '.join(FORMATS)} and their .gz")
+    read = FORMATS[ending].read if ending in FORMATS else None
+    if read is None:
+        return read_table(path, reading)
+    content = read(path)
+    return content if isinstance(content, NetworkData) else Graph(content, path)

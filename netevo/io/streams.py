@@ -1,0 +1,76 @@
+"""Bytes to and from disk, gzipped if the name ends in `.gz`, and rows in bounded memory."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from netevo.errors import InputError
+from netevo.io.files import reporting, whole_file
+
+ROWS_AT_ONCE = 1 << 18
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def extension(path: Path) -> str:
+    """The extension that names the format: `.csv` for `net.CSV.gz`."""
+    return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
+
+
+def read_bytes(path: Path) -> bytes:
+    with reporting("read", path):
+        content = path.read_bytes()
+        try:
+            return gzip.decompress(content) if is_gzipped(path) else content
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"cannot read {path}: it is cut short or damaged") from error
+
+
+@contextmanager
+def output(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that appears, whole, when the block succeeds."""
+    with whole_file(path) as temporary, temporary.open("wb") as file:
+        if not is_gzipped(path):
+            yield file
+            return
+        # No name or date inside, so equal networks give equal bytes. Higher levels take five
+        # times as long on edge lists and save a tenth.
+        with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
+            yield packed  # type: ignore[misc]
+
+
+def write_rows(file: IO[bytes], columns: Mapping[str, Any], separator: str, end: str) -> None:
+    """Write columns side by side, exactly as they are. A `str` is the same in every row."""
+    rows = pl.select(
+        (pl.lit(values) if isinstance(values, str) else pl.Series(values)).alias(name)
+        for name, values in columns.items()
+    )
+    buffer = io.BytesIO()
+    rows.write_csv(
+        buffer, include_header=False, separator=separator, line_terminator=end, quote_style="never"
+    )
+    file.write(buffer.getbuffer())
+
+
+def pieces(count: int) -> Iterator[slice]:
+    for first in range(0, count, ROWS_AT_ONCE):
+        yield slice(first, min(first + ROWS_AT_ONCE, count))
+
+
+def edge_pieces(
+    edges: NDArray[np.int32], names: pl.Series | None = None
+) -> Iterator[tuple[pl.Series, pl.Series]]:
+    """The sources and targets of so many edges at a time: as numbers, or by name."""
+    for piece in pieces(len(edges)):
+        source, target = pl.Series(edges[piece, 0]), pl.Series(edges[piece, 1])
+        yield (source, target) if names is None else (names.gather(source), names.gather(target))

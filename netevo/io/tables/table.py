@@ -1,0 +1,97 @@
+"""A table of fields that remembers where each row came from."""
+
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from netevo.errors import InputError
+
+
+@attrs.frozen(eq=False)
+class Table:
+    """Columns of text (from a file) or of any type (from Python).
+
+    Attributes:
+        name: What messages call the source.
+        lines: For each row, its line in the file, if no field above it spans several lines.
+        declared: The words of a KONECT-style first line, such as `% sym dynamic`.
+    """
+
+    name: str
+    columns: list[pl.Series]
+    header: list[str] | None = None
+    path: Path | None = None
+    lines: pl.Series | None = None
+    declared: frozenset[str] = frozenset()
+    decimal_comma: bool = False
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def place(self, row: int) -> str:
+        if self.lines is None:
+            return f"{self.name}, row {row}"
+        breaks = sum(column[:row].str.count_matches("\n").sum() for column in self.columns)
+        return f"{self.name}, line {self.lines[row] + breaks}"
+
+    def check(self, bad: pl.Series | NDArray[np.bool_], fault: str, values: Any = None) -> None:
+        """Report the first bad row, with its entry of `values` in place of `{}`."""
+        rows = pl.Series(bad).arg_true()
+        if len(rows):
+            if values is not None:
+                fault = fault.replace("{}", repr(str(values[rows[0]])[:60]))
+            others = f" (and {len(rows) - 1:,} more rows)" if len(rows) > 1 else ""
+            raise InputError(f"{self.place(rows[0])}{others}: {fault}")
+
+
+def table_in_memory(source: Any) -> Table:
+    """The table in a polars or pandas data frame, a dict of columns, an array or a list of rows."""
+    if isinstance(source, pl.DataFrame):
+        return Table("the data frame", source.get_columns(), source.columns)
+    if isinstance(source, dict) or (hasattr(source, "iloc") and source.ndim == 2):
+        names = [name for name, _ in source.items()]
+        header = names if all(isinstance(name, str) for name in names) else None
+        columns = [_column(values) for _, values in source.items()]
+        if len({len(column) for column in columns}) > 1:
+            raise InputError("the columns differ in length")
+        return Table("the data frame", columns, header)
+    if hasattr(source, "__array__"):
+        array = np.asarray(source)
+    elif (
+        hasattr(source, "__iter__")
+        and not isinstance(source, bytes)
+        and not hasattr(source, "read")
+    ):
+        array = np.array(list(source), dtype=object)
+    else:
+        raise InputError(
+            f"cannot read a {type(source).__name__}: give a path, a graph, an array or a data frame"
+        )
+    if array.dtype.names:
+        return table_in_memory({name: array[name] for name in array.dtype.names})
+    if array.ndim not in (1, 2):
+        raise InputError(f"the array has {array.ndim} dimensions: give a row for each edge")
+    if array.ndim == 1 and array.dtype == object and any(map(np.ndim, array[:1])):
+        raise InputError("the rows differ in length")
+    return Table("the array", [_column(values) for values in np.atleast_2d(array.T)])
+
+
+def _column(values: Any) -> pl.Series:
+    if hasattr(values, "iloc"):
+        # Through NumPy, since polars' own conversion from pandas needs pyarrow.
+        if getattr(values.dtype, "tz", None) is not None:
+            values = values.dt.tz_convert(None)
+        plain = isinstance(values.dtype, np.dtype) and values.dtype != object
+        values = values.to_numpy() if plain else values.to_numpy(object, na_value=None)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "M":
+        return pl.Series(values.astype("datetime64[us]"))
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return pl.Series(values, nan_to_null=True)
+    items = list(values)
+    if {type(item) for item in items} <= {int, float, type(None)}:
+        return pl.Series(items, strict=False)
+    return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
