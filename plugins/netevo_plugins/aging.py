@@ -28,6 +28,12 @@ class Aging:
         weight: float = age**-self.nu if self.nu else 1.0
         return weight * math.exp(-age * self.rate) if self.rate else weight
 
+    @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        if self.rate:
+            rates.no_theory("the theory covers a power of the age (nu), but not tau.")
+        rates.age_power(-self.nu)
+
 
 @netevo.hookimpl
 def netevo_mechanisms() -> dict[str, type]:

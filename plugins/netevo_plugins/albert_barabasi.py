@@ -45,6 +45,16 @@ class AlbertBarabasi:
         return False
 
     @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        growth = round(1 - self.p - self.q, 12)
+        rates.add_nodes(growth, self.m)
+        rates.attach(self.m, self.kernel, end="in")
+        rates.attach(self.m * self.p, end="out")
+        rates.detach(self.m * self.q)
+        if self.q:
+            rates.approximate("A uniform node's edge is rewired: the theory takes a uniform edge.")
+
+    @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> None:
         if self.p + self.q > 1:
             raise ValueError(f"p + q is {self.p + self.q:g}; it can be at most 1")

@@ -37,6 +37,18 @@ class Copying:
                     net.add_edge(node, target)
 
     @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        rates.alone()
+        if rates.directed:
+            # A node is copied as often as it is linked to.
+            rates.add_nodes(1, self.c)
+            rates.attach(self.c * self.p, netevo.Kernel(by="in"), end="in")
+            rates.attach(self.c * (1 - self.p), end="in")
+        else:
+            rates.add_nodes(1, 1, inherits=self.p)
+            rates.attach(1)
+
+    @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> None:
         if self.c != 1 and not plan.directed:
             raise ValueError("c needs --directed; undirected, every edge has the chance p")

@@ -33,6 +33,14 @@ class DirectedScaleFree:
             net.add_edge(source, net.add_node())
 
     @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        p_target = round(1 - self.p_source - self.p_internal, 12)
+        rates.add_nodes(self.p_source, 1)
+        rates.add_nodes(p_target, incoming=1)
+        rates.attach(self.p_source + self.p_internal, self.target, end="in")
+        rates.attach(self.p_internal + p_target, self.source, end="out")
+
+    @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> None:
         if not plan.directed:
             raise ValueError("this mechanism needs --directed")

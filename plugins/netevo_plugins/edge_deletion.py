@@ -29,6 +29,12 @@ class EdgeDeletion:
                     net.count_skip()
 
     @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        deleted = self.q * (self.m or 0)
+        rates.label("Dl", position=6, when=deleted)
+        rates.remove_edges(deleted, self.kernel)
+
+    @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> EdgeDeletion:
         m = self.m
         if m is None:

@@ -41,6 +41,15 @@ class HolmeKim:
         return False
 
     @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        # A random neighbour of a node picked by degree is itself picked by degree.
+        rates.alone()
+        rates.add_nodes(1, self.c)
+        rates.attach(self.c, self.kernel, end="in")
+        if self.p and self.c > 1:
+            rates.approximate("Triangles are taken as picks by degree, which ignores the redraws.")
+
+    @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> None:
         plan.start_with(self.c + 1)
         plan.expect(nodes=1, edges=self.c)

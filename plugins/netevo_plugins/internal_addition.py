@@ -24,6 +24,12 @@ class InternalAddition:
             net.link(self.kernel, self.kernel)
 
     @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        rates.label("Pi", position=2, when=self.m and self.t)
+        rates.label("Ri", position=4, when=self.m and self.s)
+        rates.attach(2 * self.m, self.kernel, end="either")
+
+    @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> None:
         if self.m and self.kernel.is_zero:
             raise ValueError("s and t are both 0, so no node can be picked: make one positive")

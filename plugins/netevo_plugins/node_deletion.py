@@ -26,6 +26,11 @@ class NodeDeletion:
                 net.count_skip()
 
     @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        rates.label("Dn", position=5, when=self.r)
+        rates.remove_nodes(self.r, self.kernel)
+
+    @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> None:
         plan.expect(nodes=-self.r)
 

@@ -42,6 +42,11 @@ class Rewiring:
         return False
 
     @netevo.hookimpl
+    def netevo_rates(self, rates: netevo.Rates) -> None:
+        rates.detach(self.w, end="either")
+        rates.attach(self.w, self.kernel, end="either")
+
+    @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> None:
         if self.w and self.kernel.is_zero:
             raise ValueError("a and b are both 0, so no node can be picked: make one positive")

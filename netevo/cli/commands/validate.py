@@ -1,0 +1,46 @@
+"""`netevo validate`: the whole theory registry against simulation."""
+
+from typing import Any
+
+import click
+
+import netevo
+from netevo.cli.options import PluginCommand, WholeNumber, json_option, seed_option
+from netevo.cli.output import print_json, print_table
+
+
+@click.command(cls=PluginCommand)
+@click.option(
+    "--only", metavar="WORD", multiple=True, help="Only entries so named: T2, T3.4, copying, ..."
+)
+@click.option(
+    "-n", "--nodes", type=WholeNumber(), default=100_000, show_default=True, help="Nodes in a run."
+)
+@click.option("--runs", type=WholeNumber(), default=8, show_default=True, help="Runs per entry.")
+@seed_option
+@click.option("--plot", metavar="FILE", help="Draw the figure: .png, .svg or .pdf.")
+@json_option
+def command(plot: str | None, as_json: bool, **options: Any) -> None:
+    """Simulate every entry of the theory registry beside its prediction.
+
+    Exit status: 1 if any entry disagrees. A true theory does so by chance at most about 1 time in
+    100, so repeat a lone failure with another seed.
+    """
+    from netevo.theory.validation import COLUMNS
+
+    if plot:
+        from netevo.plots.canvas import check_figure_path
+
+        check_figure_path(plot)
+    validation = netevo.validate(progress=True, **options)
+    if plot:
+        validation.plot(plot)
+    if as_json:
+        print_json(validation.to_dict())
+    else:
+        print_table(COLUMNS, validation.rows())
+        click.echo(
+            f"\n{len(validation.disagreeing)} of {len(validation.comparisons)} disagree; "
+            f"{options['runs']} runs of {options['nodes']:,} nodes each, seed {validation.seed}."
+        )
+    click.get_current_context().exit(1 if validation.disagreeing else 0)

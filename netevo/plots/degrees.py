@@ -1,0 +1,108 @@
+"""Degree distributions, log-binned or cumulative, with the theory's curve."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from netevo.errors import InputError
+from netevo.plots import canvas
+from netevo.theory.equation import DEGREE_NAMES
+from netevo.theory.law import Floats
+from netevo.theory.replicates import degree_counts
+from netevo.theory.verdict import at_least
+
+if TYPE_CHECKING:
+    from netevo.run import Run
+    from netevo.theory import Prediction
+
+_BIN_GROWTH = 1.35
+_LONGEST_CURVE = 100_000
+
+
+def plot_degrees(
+    run: Run,
+    ax: Axes | None = None,
+    theory: bool = True,
+    cumulative: bool = False,
+    degree: str | None = None,
+) -> Axes:
+    """Draw a run's degree distribution on log axes, with its model's theory if there is one.
+
+    In a directed run `degree` is `"in"` (the default), `"out"` or `"total"`.
+    """
+    degree = degree or ("in" if run.model.directed else "total")
+    if degree not in (DEGREE_NAMES if run.model.directed else ["total"]):
+        raise InputError(f"degree={degree!r} is not allowed: total, or in or out if directed")
+    ax = canvas.axes(ax)
+    counts = degree_counts(run, degree)
+    draw_counts(ax, counts, cumulative, label=f"simulation, {run.node_count:,} nodes")
+    prediction = run.model.theory().of(degree) if theory else None
+    if prediction and prediction.available:
+        draw_theory(ax, prediction, cumulative)
+    label_axes(ax, degree, cumulative, counts)
+    ax.legend(frameon=False)
+    return ax
+
+
+def draw_counts(ax: Axes, counts: Floats, cumulative: bool = False, **style: Any) -> None:
+    """Draw numbers of nodes by degree. Several runs, as rows, get bars of one standard error."""
+    counts = np.atleast_2d(counts)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax.set(xscale="log", yscale="log")
+    style = {"color": canvas.BLUE, "marker": "o", "markersize": 4.5, "zorder": 3} | style
+    if cumulative:
+        pooled = shares.mean(axis=0)
+        degrees = np.flatnonzero(pooled[1:]) + 1
+        ax.plot(degrees, np.cumsum(pooled[::-1])[::-1][degrees], linestyle="none", **style)
+        return
+    degrees, density = log_binned(shares)
+    mean = density.mean(axis=0)
+    error = density.std(axis=0, ddof=1) / np.sqrt(len(counts)) if len(counts) > 1 else 0 * mean
+    # A bin filled by one run has an error as large as its mean, which a log axis cannot show.
+    bars = (np.minimum(error, 0.75 * mean), error) if len(counts) > 1 else None
+    ax.errorbar(degrees, mean, bars, linestyle="none", elinewidth=0.9, **style)
+
+
+def log_binned(shares: Floats) -> tuple[Floats, Floats]:
+    """The centre of each occupied bin of degrees above 0, and each row's mean p_k there."""
+    edges = [1]
+    while edges[-1] < shares.shape[1]:
+        edges.append(max(edges[-1] + 1, int(edges[-1] * _BIN_GROWTH)))
+    if len(edges) == 1:
+        return np.zeros(0), np.zeros((len(shares), 0))
+    low, high = np.array(edges[:-1]), np.array(edges[1:]) - 1
+    # A bin that straddles the lowest degree would be diluted by degrees that cannot occur.
+    low = np.maximum(low, np.argmax(shares[:, 1:].any(axis=0)) + 1)
+    sums = np.add.reduceat(shares, edges[:-1], axis=1)
+    used = sums.any(axis=0)
+    return np.sqrt(low * high)[used], sums[:, used] / (high - low + 1)[used]
+
+
+def draw_theory(ax: Axes, prediction: Prediction, cumulative: bool = False, **style: Any) -> None:
+    """Draw the predicted distribution across the points that are on the axes already."""
+    ax.autoscale_view()
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    shares = prediction.p_k(int(min(max(right, 2), _LONGEST_CURVE)))
+    curve = at_least(shares)[:-1] if cumulative else shares
+    degrees = np.unique(np.geomspace(1, len(shares) - 1, 600).round().astype(int))
+    degrees = degrees[shares[degrees] > 0]
+    name = "theory" if prediction.exact else "approximate theory"
+    form = rf"$\gamma$ = {prediction.gamma:.4g}" if prediction.gamma else prediction.phase
+    default = {"color": canvas.VERMILION, "linewidth": 1.8, "label": f"{name}, {form}"}
+    ax.plot(degrees, curve[degrees], **(default | style))
+    # A curve that falls far below the points would squeeze them into a corner.
+    peak = curve[degrees].max(initial=0)
+    ax.set(xlim=(min(left, 0.85 * degrees.min(initial=10**9)), right))
+    ax.set(ylim=(bottom, min(max(top, 1.5 * peak), 2)))
+
+
+def label_axes(ax: Axes, degree: str, cumulative: bool, counts: Floats) -> None:
+    """Name the axes, and own up to the nodes of degree 0 that a log axis leaves out."""
+    isolated = counts[..., 0].sum() / max(counts.sum(), 1)
+    hidden = f"   (not shown: {100 * isolated:.3g}% of nodes at 0)" if isolated else ""
+    ax.set_xlabel(f"{DEGREE_NAMES[degree]} $k$" + hidden)
+    ax.set_ylabel(r"share of nodes with at least $k$" if cumulative else "share of nodes $p_k$")
+    ax.grid(alpha=0.2, linewidth=0.6)

@@ -1,0 +1,237 @@
+"""From what the mechanisms declared to a closed equation for one kind of degree, and its law."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import attrs
+
+from netevo.fields import Kernel
+from netevo.model import Model
+from netevo.theory.law import Law, NoTheory
+from netevo.theory.linear import Linear
+from netevo.theory.rates import BY_DEGREE, Ledger, Term, Weight
+
+DEGREE_READS = {"degree": "total", "in_degree": "in", "out_degree": "out"}
+DEGREE_NAMES = {"total": "degree", "in": "in-degree", "out": "out-degree"}
+_LARGEST_BIRTH_DEGREE = 10**6
+
+
+@attrs.frozen
+class Equation:
+    """Births and terms for one kind of degree k, with every rate per node born.
+
+    `view` gives each kind of degree that k determines, as (coefficient of k, constant).
+    Terms are gains, losses and deaths, and each has a weight.
+    """
+
+    degree: str
+    births: Mapping[int, float]
+    terms: tuple[Term, ...]
+    view: Mapping[str, tuple[int, int]]
+    inherits: float = 0.0
+
+    def total(self, kind: str) -> float:
+        return sum(term.rate for term in self.terms if term.kind == kind)
+
+    @property
+    def at_birth(self) -> float:
+        return sum(k * share for k, share in self.births.items())
+
+    @property
+    def weights(self) -> list[Weight]:
+        return [w for term in self.terms for w in (term.weight, term.times) if w]
+
+    def seen_as(self, degree: str, reader: str) -> tuple[int, int]:
+        if degree not in self.view:
+            raise NoTheory(
+                f"--{reader} reads the {DEGREE_NAMES[degree]}, "
+                f"so the {DEGREE_NAMES[self.degree]} has no equation of its own."
+            )
+        return self.view[degree]
+
+    def linear_form(self, weight: Weight | None) -> tuple[float, float] | None:
+        """A weight as (offset, slope) in k, if it is that and nothing else."""
+        if weight is None or weight.function or weight.factors:
+            return None
+        kernel = weight.kernel
+        if kernel.slope == 0 or kernel.power == 0:
+            return None if kernel.connected else (kernel.offset + kernel.slope, 0.0)
+        if kernel.power != 1 or kernel.floor or (kernel.connected and kernel.offset):
+            return None
+        coefficient, constant = self.seen_as(kernel.by, weight.owner)
+        return kernel.offset + kernel.slope * constant, kernel.slope * coefficient
+
+
+def solve_for(degree: str, model: Model, ledger: Ledger) -> Law:
+    """The stationary law of the total, in- or out-degree. Raises NoTheory if there is none."""
+    equation, caveats = _project(degree, model, ledger)
+    ages = {name: power for name, power in ledger.age_powers.items() if name in ledger.active}
+    if ages:
+        law = _solve_aging(equation, ages)
+    elif linear := _linear(equation):
+        law = linear
+    elif equation.inherits:
+        raise NoTheory("Inherited edges have a theory only under linear growth.")
+    else:
+        from netevo.theory.nonlinear import solve_nonlinear
+
+        law = solve_nonlinear(equation, ledger.recorders)
+    return attrs.evolve(law, caveats=(*caveats, *law.caveats))
+
+
+def _project(degree: str, model: Model, ledger: Ledger) -> tuple[Equation, list[str]]:
+    born, deleted = ledger.turnover
+    if deleted > born * (1 + 1e-12):
+        raise NoTheory("More nodes are deleted than added, so the network dies out.", "shrinking")
+    if not born:
+        raise NoTheory("No node is ever added, so the degrees depend on the starting graph.")
+    inherits = sum(birth.inherits * birth.rate / born for birth in ledger.births)
+    if inherits and (model.directed or len(ledger.births) > 1):
+        raise NoTheory("Inherited edges have a theory only in an undirected model with one source.")
+    births = _birth_degrees(degree, ledger, born)
+    if max(births) > _LARGEST_BIRTH_DEGREE:
+        raise NoTheory(f"The theory takes newborns of up to {_LARGEST_BIRTH_DEGREE:,} edges.")
+
+    equation = Equation(degree, births, (), _view(degree, model, ledger, born), inherits)
+    terms, caveats = [], []
+    for declared in ledger.terms:
+        term = attrs.evolve(declared, rate=declared.rate / born, weight=_acting(declared, ledger))
+        if term.kind in ("death", "cut") and _is_targeted(term):
+            if degree != "total":
+                raise NoTheory(
+                    f"--{term.owner} is not uniform: only the total degree has a theory."
+                )
+            caveats.append(
+                f"--{term.owner} is not uniform, so it matters which nodes are neighbours. "
+                "The equation ignores such correlations."
+            )
+        terms += _ends(term, degree)
+    return attrs.evolve(equation, terms=tuple(terms)), caveats
+
+
+def _birth_degrees(degree: str, ledger: Ledger, born: float) -> dict[int, float]:
+    shares: dict[int, float] = Counter()  # type: ignore[assignment]
+    for birth in ledger.births:
+        for outgoing, chance in birth.outgoing.items():
+            k = outgoing * (degree != "in") + birth.incoming * (degree != "out")
+            shares[k] += chance * birth.rate / born
+    return dict(shares)
+
+
+def _view(degree: str, model: Model, ledger: Ledger, born: float) -> dict[str, tuple[int, int]]:
+    if not model.directed:
+        return dict.fromkeys(DEGREE_NAMES, (1, 0))
+    out_degree, *others = _birth_degrees("out", ledger, born)
+    if others or degree == "out" or any(t.kind != "gain" or t.end != "in" for t in ledger.terms):
+        return {degree: (1, 0)}
+    # Every node keeps the same out-degree, so its in-degree and its total determine each other.
+    shift = out_degree if degree == "in" else 0
+    return {"total": (1, shift), "in": (1, shift - out_degree), "out": (0, out_degree)}
+
+
+def _acting(term: Term, ledger: Ledger) -> Weight | None:
+    """The term's weight without the factors that are 1; None if it picks a uniform edge end."""
+    if term.weight is None:
+        return None
+    factors = tuple(part for part in term.weight.factors if part.name in ledger.active)
+    kernel = term.weight.kernel
+    by_degree = (kernel.offset, kernel.power, kernel.floor, kernel.by) == (0, 1, 0, "total")
+    if term.kind == "cut" and by_degree and not factors:
+        return None
+    return attrs.evolve(term.weight, factors=factors)
+
+
+def _is_targeted(term: Term) -> bool:
+    if term.weight is None:
+        return False
+    kernel = term.weight.kernel
+    uniform = term.kind == "death" and not kernel.connected and 0 in (kernel.slope, kernel.power)
+    return not uniform or bool(term.weight.function or term.weight.factors)
+
+
+def _ends(term: Term, degree: str) -> Iterator[Term]:
+    """The term's effect on one kind of degree."""
+    any_end = Weight(term.owner, attrs.evolve(BY_DEGREE, by=degree))
+    if term.kind == "death":
+        yield term
+    elif term.kind == "cut":
+        yield attrs.evolve(term, kind="loss", weight=any_end)
+        if degree == "total":
+            yield attrs.evolve(term, kind="loss", weight=term.weight or any_end)
+    elif degree != "total" and term.end is None:
+        raise NoTheory(f"--{term.owner} does not say whether its edge ends point in or out.")
+    elif degree == "total" and term.kind == "loss" and term.end in ("in", "out"):
+        by_end = Weight(term.owner, Kernel(by=term.end))
+        yield attrs.evolve(term, weight=term.weight or by_end)
+    elif degree in ("total", term.end) or term.end == "either":
+        share = 0.5 if degree != "total" and term.end == "either" else 1
+        yield attrs.evolve(term, rate=term.rate * share, weight=term.weight or any_end)
+
+
+def _linear(equation: Equation) -> Law | None:
+    """The law in closed form, if every term is linear in k and every death is uniform."""
+    forms = []
+    for term in equation.terms:
+        form = equation.linear_form(term.weight)
+        if form is None or term.times or {"gain": 0, "loss": form[0], "death": form[1]}[term.kind]:
+            return None
+        forms.append((term, *form))
+    deleted = equation.total("death")
+    thinning = 1 + deleted - 2 * equation.inherits
+    if thinning <= 0:
+        raise NoTheory(
+            "So many edges are inherited that the mean degree never settles.", "densifying"
+        )
+    mean = net_ends(equation.at_birth + equation.total("gain"), equation.total("loss")) / thinning
+    gain_slope, gain_offset = equation.inherits, 0.0
+    for term, offset, slope in forms:
+        if term.kind == "gain":
+            if offset + slope * mean <= 0:
+                raise NoTheory(f"--{term.owner} gives every node the weight 0.")
+            gain_slope += term.rate * slope / (offset + slope * mean)
+            gain_offset += term.rate * offset / (offset + slope * mean)
+    loss_slope = deleted + (equation.total("loss") / mean if mean else 0)
+    linear = Linear(equation.births, gain_slope, gain_offset, loss_slope)
+    if equation.inherits:
+        if loss_slope:
+            raise NoTheory("Inherited edges have a theory only under linear growth.")
+        from netevo.theory.inheritance import solve_inheritance
+
+        return solve_inheritance(linear, equation.inherits, mean)
+    if linear.drift > 1 - 1e-12:
+        raise NoTheory(
+            "Newborns have weight 0, so the first nodes take every edge.", "condensation"
+        )
+    return linear.law(mean)
+
+
+def net_ends(added: float, removed: float) -> float:
+    """Edge ends added less those removed, which must leave some."""
+    if removed and (removed > added or math.isclose(removed, added)):
+        raise NoTheory("Edges are deleted as fast as they are added, so none last.", "shrinking")
+    return added - removed
+
+
+def _solve_aging(equation: Equation, powers: Mapping[str, float]) -> Law:
+    from netevo.theory.ages import solve_aging
+
+    kernels = []
+    for term in equation.terms:
+        assert term.weight is not None
+        form = equation.linear_form(attrs.evolve(term.weight, factors=()))
+        factors = {part.name for part in term.weight.factors}
+        if term.kind != "gain" or term.times or form is None or factors != set(powers):
+            others = [name for name in sorted(factors) if name not in powers] or [term.owner]
+            raise NoTheory(
+                f"--{min(powers)} has a theory only for growth by linear kernels that all age "
+                f"alike, and so none with this --{others[0]}."
+            )
+        kernels.append((term.rate, *form))
+    if not kernels:
+        return Linear(equation.births, 0, 0, 0).law(equation.at_birth)
+    if equation.inherits or not any(a + b * equation.at_birth > 0 for _, a, b in kernels):
+        raise NoTheory(f"--{min(powers)} has no theory for newborns such as these.")
+    return solve_aging(equation.births, kernels, sum(powers.values()))

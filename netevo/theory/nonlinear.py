@@ -1,0 +1,230 @@
+"""The rate equation for any weights: a root search for the normalisers around the one solver.
+
+A term picks a node with chance w / (n Z), and Z, the mean of w, depends on the distribution.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Set
+
+import attrs
+import numpy as np
+from scipy.optimize import root
+
+from netevo.theory.chain import Chain
+from netevo.theory.classes import FAR, Classes, final_power
+from netevo.theory.equation import Equation, net_ends
+from netevo.theory.law import Floats, Law, NoTheory, SolverError
+from netevo.theory.rates import Term, Weight
+from netevo.theory.tails import Leading, Tail, classify, runs_away
+
+EXACT_DEGREES = 500  # solved one by one in the search, beyond the highest degree at birth
+_TOP = 1e90  # with gamma near 2, even such degrees hold a visible part of the edges
+_TOLERANCE = 1e-8
+_MOST_CELLS = 2 * 10**7
+_UNBOUNDED = 1.2  # a state has no upper end if its extreme is this far above its rare values
+_SLOW = (
+    "Nodes differ in how fast their degree grows, and the tail belongs to the few fastest. "
+    "Real sizes approach this limit very slowly."
+)
+
+
+@attrs.frozen(eq=False)
+class _Means:
+    """Means over nodes: of the degree, of each weight, and of the degree of deleted nodes."""
+
+    degree: float
+    weight: dict[Weight, float]
+    deleted_degree: dict[Weight, float]
+
+    def rate(self, term: Term) -> float:
+        return term.rate * (self.weight[term.times] if term.times else 1)
+
+
+def solve_nonlinear(equation: Equation, recorders: Set[str]) -> Law:
+    """The law of an equation outside the linear family."""
+    system = _System(equation, recorders)
+    guess = system.first_guess()
+    if any(runs_away(*rates) for rates in system.hub_rates(guess)):
+        raise _condensation(equation, "rises faster than the degree")
+    means = system.search(guess)
+    tails = [classify(*rates) for rates in system.hub_rates(means)]
+    heaviest = max(tails, key=lambda tail: tail.heaviness)
+    phase, caveats = heaviest.phase, list(system.classes.caveats)
+    if phase == "condensation" or (phase == "power-law" and system.unbounded()):
+        cause = "favours some nodes too much" if len(tails) > 1 else "favours hubs too much"
+        raise _condensation(equation, cause)
+    if system.unbounded():
+        phase, heaviest = "mixture", Tail(phase)
+    if phase == "power-law" and len({tail.gamma for tail in tails}) > 1:
+        caveats.append(_SLOW)
+    shares = functools.lru_cache(maxsize=2)(functools.partial(system.shares, means))
+    return Law(
+        phase,
+        means.degree,
+        lambda k_max: shares(k_max).copy(),
+        heaviest.gamma,
+        omega=heaviest.omega,
+        caveats=tuple(caveats),
+    )
+
+
+def _condensation(equation: Equation, cause: str) -> NoTheory:
+    gains = [t.weight for t in equation.terms if t.kind == "gain" and t.weight]
+    culprits = [w for w in gains if equation.linear_form(w) is None] or gains
+    names = dict.fromkeys(
+        name for w in culprits for name in [w.owner, *(p.name for p in w.factors)]
+    )
+    return NoTheory(
+        f"The weight from {', '.join(f'--{name}' for name in names)} {cause}: "
+        "a few nodes take a finite share of all edges, and the degrees never settle.",
+        "condensation",
+    )
+
+
+class _System:
+    def __init__(self, equation: Equation, recorders: Set[str]) -> None:
+        self.equation = equation
+        self.classes = Classes(equation, recorders)
+        self.chain = Chain(max(equation.births) + EXACT_DEGREES, _TOP)
+        self.table = self.classes.tabulate(self.chain.degrees)
+        self.far = self.classes.tabulate(FAR)
+        self.growth = max(1 - equation.total("death"), 0)
+        forms = {weight: equation.linear_form(weight) for weight in self.table}
+        losers = {term.weight for term in equation.terms if term.kind == "loss"}
+        # The mean of a linear weight follows from the mean degree. A loser needs an edge to lose.
+        self.linear = {w: f for w, f in forms.items() if f and not (w in losers and f[0])}
+        self.unknown = [weight for weight in self.table if weight not in self.linear]
+        deaths = dict.fromkeys(t.weight for t in equation.terms if t.kind == "death" and t.weight)
+        self.targeted = [w for w in deaths if w not in self.linear or self.linear[w][1]]
+        if any(not (self.table[term.weight] > 0).any() for term in equation.terms if term.weight):
+            raise NoTheory("A kernel gives every node the weight 0.")
+
+    def first_guess(self) -> _Means:
+        """The means under a geometric law with about the right mean degree."""
+        equation = self.equation
+        added = equation.at_birth + equation.total("gain")
+        lost = sum(t.rate for t in equation.terms if t.kind == "loss" and not t.times)
+        mean = net_ends(added, lost) / (1 + equation.total("death"))
+        widths = np.gradient(self.chain.degrees)
+        shares = widths * np.exp(-np.minimum(self.chain.degrees / (mean + 1), 800))
+        return attrs.evolve(self._measure(np.outer(self.classes.shares, shares)), degree=mean)
+
+    def search(self, guess: _Means) -> _Means:
+        point = self._pack(guess)
+        # Where the search fails, damped substitution moves it to a better start.
+        for rounds, method in ((3, "hybr"), (40, "hybr"), (40, "lm")):
+            for _ in range(rounds):
+                point = point + 0.3 * np.clip(self._residual(point), -1, 1)
+            found = root(
+                self._residual, point, method=method, options={"factor": 0.1, "xtol": 1e-11}
+            )
+            if np.all(np.abs(found.fun) < _TOLERANCE):
+                return self._unpack(found.x)
+        raise SolverError(
+            "the rate equation did not converge, so there is no prediction; "
+            "the model may have no stationary state"
+        )
+
+    def shares(self, means: _Means, k_max: int) -> Floats:
+        """p_0 .. p_k_max, on a grid that holds each of those degrees."""
+        gain, loss, leave = self._rates(means, self.table, self.chain.degrees)
+        at = min(int(self.chain.degrees.searchsorted(k_max)) + 1, len(self.chain.degrees) - 1)
+        slope = np.minimum(gain, loss)[..., at] / np.maximum(leave[..., at], 1e-3)
+        chain = Chain.reaching(
+            max(k_max, *self.equation.births), float(slope.max()) / self.chain.degrees[at] + 0.1
+        )
+        if len(chain.degrees) * len(self.classes.shares) > _MOST_CELLS:
+            limit = _MOST_CELLS // len(self.classes.shares) // 2
+            raise SolverError(f"with node states, p_k reaches only to about k = {limit:,}")
+        shares = self._solve(means, chain, self.classes.tabulate(chain.degrees))
+        total: Floats = shares.sum(axis=0)[: k_max + 1]
+        return total
+
+    def hub_rates(self, means: _Means) -> list[tuple[Leading, Leading, Leading]]:
+        """The leading gain, loss and leaving rate of a hub in each class."""
+        count = len(self.classes.shares)
+        parts = {
+            "gain": [[Leading()] * count],
+            "loss": [[Leading(1, self._neighbour_loss(means))] * count],
+            "death": [[Leading(0, self.growth)] * count],
+        }
+        for term in self.equation.terms:
+            assert term.weight is not None
+            far = np.broadcast_to(self.far[term.weight], (count, 2))
+            powers = final_power(far)
+            scale = means.rate(term) / means.weight[term.weight]
+            factors = scale * far[:, 1] * np.exp2(np.minimum(-powers * np.log2(FAR[1]), 900))
+            parts[term.kind].append(list(map(Leading, powers.tolist(), factors.tolist())))
+        gain, loss, leave = (map(Leading.of_sum, zip(*p, strict=True)) for p in parts.values())
+        return list(zip(gain, loss, leave, strict=True))
+
+    def unbounded(self) -> bool:
+        """Whether node states make some rate of gain as high as one likes."""
+        real = self.classes.shares > 0
+        gains = [self.far[t.weight] for t in self.equation.terms if t.kind == "gain" and t.weight]
+        return any(
+            far[:, 0].max() > _UNBOUNDED * far[real, 0].max() for far in gains if len(far) > 1
+        )
+
+    def _residual(self, point: Floats) -> Floats:
+        means = self._unpack(np.clip(point, -300, 300))
+        measured = self._measure(self._solve(means, self.chain, self.table))
+        # The balance of edge ends gives the mean degree with no sum over a heavy tail.
+        ends, thinning = self.equation.at_birth, self.growth + 2 * self._neighbour_loss(means)
+        for term in self.equation.terms:
+            ends += {"gain": 1, "loss": -1, "death": 0}[term.kind] * means.rate(term)
+        return self._pack(attrs.evolve(measured, degree=ends / thinning)) - point
+
+    def _solve(self, means: _Means, chain: Chain, table: dict[Weight, Floats]) -> Floats:
+        source = np.outer(self.classes.shares, chain.source(self.equation.births))
+        gain, loss, leave = self._rates(means, table, chain.degrees)
+        return chain.solve(source, gain, loss, np.broadcast_to(leave, source.shape))
+
+    def _rates(
+        self, means: _Means, table: dict[Weight, Floats], degrees: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        rates = {
+            "gain": np.zeros_like(degrees),
+            "loss": self._neighbour_loss(means) * degrees,
+            "death": np.full_like(degrees, self.growth),
+        }
+        for term in self.equation.terms:
+            assert term.weight is not None
+            scale = means.rate(term) / means.weight[term.weight]
+            rates[term.kind] = rates[term.kind] + scale * table[term.weight]
+        return rates["gain"], rates["loss"], rates["death"]
+
+    def _neighbour_loss(self, means: _Means) -> float:
+        """The rate at which an edge goes because the node at its other end is deleted."""
+        deaths = [(t.rate, t.weight) for t in self.equation.terms if t.kind == "death" and t.weight]
+        ends = sum(rate * means.deleted_degree.get(w, means.degree) for rate, w in deaths)
+        return ends / means.degree
+
+    def _measure(self, shares: Floats) -> _Means:
+        shares, degrees = shares / shares.sum(), self.chain.degrees
+        losers = {term.weight for term in self.equation.terms if term.kind == "loss"}
+        weight = {
+            w: max(float((shares * values)[:, int(w in losers) :].sum()), 1e-200)
+            for w, values in self.table.items()
+            if w in self.unknown
+        }
+        degree = float(shares.sum(axis=0) @ degrees)
+        picked = {w: (shares * self.table[w]).sum(axis=0) for w in self.targeted}
+        deleted = {w: float(p @ degrees / max(p.sum(), 1e-200)) for w, p in picked.items()}
+        return _Means(degree, weight | self._linear_means(degree), deleted)
+
+    def _linear_means(self, degree: float) -> dict[Weight, float]:
+        return {weight: a + b * degree for weight, (a, b) in self.linear.items()}
+
+    def _pack(self, means: _Means) -> Floats:
+        values = [means.weight[w] for w in self.unknown] + list(means.deleted_degree.values())
+        logs: Floats = np.log(np.maximum([means.degree, *values], 1e-200))
+        return logs
+
+    def _unpack(self, point: Floats) -> _Means:
+        degree, *values = np.exp(point).tolist()
+        weight = dict(zip(self.unknown, values, strict=False)) | self._linear_means(degree)
+        deleted = dict(zip(self.targeted, values[len(self.unknown) :], strict=True))
+        return _Means(degree, weight, deleted)

@@ -1,0 +1,225 @@
+"""A model's predicted degree distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from netevo.errors import InputError
+from netevo.model import Model
+from netevo.notebook import fields_html
+from netevo.theory.entries import TheoryEntry, describe
+from netevo.theory.equation import DEGREE_NAMES, solve_for
+from netevo.theory.law import Floats, Law, NoTheory
+from netevo.theory.rates import Ledger, collect
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+LARGEST_K = 10**6
+SIMPLE_CAVEAT = (
+    "The theory is for a multigraph. A simple graph denies hubs their repeated edges, "
+    "which matters most when gamma is below 3."
+)
+_DEGREE_KEYS = ("degree", "phase", "regime", "mean_degree", "gamma", "k0", "k_shift", "omega")
+_MODEL_KEYS = ("label", "table", "row", "formula", "range", "source", "available", "exact")
+
+
+@attrs.frozen(eq=False, repr=False)
+class Prediction:
+    """The degree distribution of a large network. What is undefined or infinite is None.
+
+    If it is not `available`, or not `exact`, `reasons` says why. For a directed model it is about
+    one `degree` (the in-degree if possible), and `directions` holds each one that has a theory.
+    """
+
+    model: Model
+    label: str
+    phase: str
+    reasons: tuple[str, ...] = ()
+    degree: str = "total"
+    law: Law | None = None
+    directions: Mapping[str, Prediction] = attrs.Factory(dict)
+    entry: TheoryEntry | None = None
+    a_c: float | None = None
+    a_c_star: float | None = None
+    r_c: float | None = None
+    threshold: tuple[str, float] | None = None
+
+    @property
+    def available(self) -> bool:
+        return self.law is not None
+
+    @property
+    def exact(self) -> bool:
+        return self.available and not self.reasons
+
+    @property
+    def linear(self) -> bool:
+        """Whether the model is in the linear family, where the exponent can be measured."""
+        return self.law is not None and self.law.linear is not None
+
+    @property
+    def mean_degree(self) -> float | None:
+        return self.law and self.law.mean_degree
+
+    @property
+    def gamma(self) -> float | None:
+        return self.law and self.law.gamma
+
+    @property
+    def k0(self) -> float | None:
+        """The tail is Gamma(k + k0) / Gamma(k + k0 + gamma)."""
+        return self.law and self.law.k0
+
+    @property
+    def k_shift(self) -> float | None:
+        """The tail is (k + k_shift)^-gamma, to second order."""
+        return None if self.k0 is None or self.gamma is None else self.k0 + (self.gamma - 1) / 2
+
+    @property
+    def omega(self) -> float | None:
+        """A hub's rate of gaining edges over its rate of losing them."""
+        return self.law and self.law.omega
+
+    @property
+    def regime(self) -> str | None:
+        """The region of the phase diagram; on a border or outside all three, the phase."""
+        if self.gamma is not None:
+            return "gamma<=3" if self.gamma <= 3 + 1e-9 else "gamma>3"
+        if self.phase in ("geometric", "poisson-like"):
+            return "exponential"
+        return self.phase if self.available else None
+
+    @property
+    def table(self) -> int | None:
+        return self.entry and self.entry.table
+
+    @property
+    def row(self) -> int | None:
+        return self.entry and self.entry.row
+
+    @property
+    def formula(self) -> str | None:
+        return self.entry and self.entry.formula
+
+    @property
+    def range(self) -> str | None:
+        return (self.entry and self.entry.range) or None
+
+    @property
+    def source(self) -> str | None:
+        return (self.entry and self.entry.source) or None
+
+    def p_k(self, k_max: int) -> Floats:
+        """The shares of nodes with degree 0, 1, ..., k_max. They are not renormalised."""
+        if self.law is None:
+            raise NoTheory(f"no theory: {' '.join(self.reasons)}", self.phase)
+        if not 0 <= k_max <= LARGEST_K or k_max != int(k_max):
+            raise InputError(f"p_k takes a whole degree from 0 to {LARGEST_K:,}, not {k_max}")
+        return self.law.shares(int(k_max))
+
+    def of(self, degree: str) -> Prediction:
+        """The prediction for the `"total"`, `"in"` or `"out"` degree."""
+        if degree not in DEGREE_NAMES:
+            raise InputError(f"degree must be one of total, in, out, not {degree!r}")
+        if degree == self.degree or not (self.model.directed and self.available):
+            return self
+        reason = f"The {DEGREE_NAMES[degree]} has no equation of its own in this model."
+        missing = Prediction(self.model, self.label, "no-theory", (reason,), degree)
+        return self.directions.get(degree, missing)
+
+    def to_dict(self, k_max: int | None = None) -> dict[str, Any]:
+        """What `netevo theory --json` prints; `p_k` is there only if `k_max` is given."""
+
+        def of_degree(one: Prediction) -> dict[str, Any]:
+            shares = one.p_k(k_max).tolist() if one.available and k_max is not None else None
+            return {key: getattr(one, key) for key in _DEGREE_KEYS} | {"p_k": shares}
+
+        threshold = self.threshold and dict(
+            zip(("parameter", "value"), self.threshold, strict=True)
+        )
+        return {
+            "model": self.model.to_dict(),
+            **{key: getattr(self, key) for key in _MODEL_KEYS},
+            "reasons": list(self.reasons),
+            **{key: getattr(self, key) for key in ("a_c", "a_c_star", "r_c")},
+            "threshold": threshold,
+            **of_degree(self),
+            "directions": {name: of_degree(one) for name, one in self.directions.items()} or None,
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """The prediction in words and numbers, for people."""
+        from netevo.theory.reports import prediction_fields
+
+        return prediction_fields(self)
+
+    def __repr__(self) -> str:
+        gamma = f", gamma {self.gamma:.5g}" if self.gamma else ""
+        return f"<Prediction {self.label}: {self.phase}{gamma}>"
+
+    def _repr_html_(self) -> str:
+        return fields_html("Prediction", self.summary())
+
+
+def predict(model: Model) -> Prediction:
+    """Solve the model's rate equation. A model without a theory gets a Prediction that says why."""
+    ledger = collect(model)
+    label = _label(model, ledger)
+    refusals = ledger.refusals or _unmet_conditions(model, ledger)
+    if refusals:
+        return Prediction(model, label, refusals[0].phase, tuple(map(str, refusals)))
+    solved = {}
+    for degree in ("in", "total", "out") if model.directed else ("total",):
+        try:
+            law = solve_for(degree, model, ledger)
+        except NoTheory as refusal:
+            refusals.append(refusal)
+            continue
+        reasons = dict.fromkeys([*ledger.caveats, *law.caveats, *[SIMPLE_CAVEAT] * model.simple])
+        solved[degree] = Prediction(model, label, law.phase, tuple(reasons), degree, law)
+    unsettled = [refusal for refusal in refusals if refusal.phase != "no-theory"]
+    if unsettled or (all(one.phase == "fixed" for one in solved.values()) and refusals):
+        refusal = (unsettled or refusals)[0]
+        return Prediction(model, label, refusal.phase, (str(refusal),))
+    main = next(iter(solved.values()))
+    return describe(attrs.evolve(main, directions=solved if model.directed else {}), ledger.active)
+
+
+def estimate_gamma(model: Model, degree_counts: ArrayLike, degree: str = "total") -> float | None:
+    """The exponent measured on one run of a linear model, from its number of nodes by degree.
+
+    None outside the linear family, outside the power-law phase, or if the run is too small.
+    """
+    from netevo.theory.exponent import estimate_drift
+
+    law = predict(model).of(degree).law
+    if law is None or law.linear is None or law.gamma is None:
+        return None
+    drift = estimate_drift(law.linear, degree_counts)
+    return 1 + 1 / drift if drift is not None and drift > 0 else None
+
+
+def _label(model: Model, ledger: Ledger) -> str:
+    words = {word: at for own in ledger.labels.values() for word, at in own.items()}
+    others = [p.name for p in model.parts if p.name in ledger.active - set(ledger.labels)]
+    return "+".join([*sorted(words, key=words.__getitem__), *others])
+
+
+def _unmet_conditions(model: Model, ledger: Ledger) -> list[NoTheory]:
+    for name in sorted(ledger.alone):
+        if others := ", ".join(f"--{other}" for other in sorted(ledger.active - {name})):
+            return [NoTheory(f"--{name} has a theory only on its own, and so none with {others}.")]
+    for part in model.parts:
+        # This hook is meant to set state, but nothing stops it from adding edges.
+        if part.hook("netevo_node_added") and not part.hook("netevo_rates"):
+            from netevo.theory.states import check_leaves_network_alone
+
+            try:
+                check_leaves_network_alone(part)
+            except NoTheory as refusal:
+                return [refusal]
+    return []

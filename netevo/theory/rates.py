@@ -1,0 +1,217 @@
+"""What a mechanism's `netevo_rates` hook receives: a way to say what it does in an average step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Literal, NoReturn
+
+import attrs
+
+from netevo.errors import NetevoError, PluginError
+from netevo.fields import Kernel
+from netevo.registry import describe_error
+from netevo.theory.law import NoTheory
+
+if TYPE_CHECKING:
+    from netevo.model import Model
+    from netevo.parts import Part
+
+OfDegree = Callable[[int], float]
+End = Literal["in", "out", "either"]
+Degrees = float | Mapping[int, float]
+
+UNIFORM = Kernel(offset=1, slope=0)
+BY_DEGREE = Kernel()
+
+
+@attrs.frozen
+class Weight:
+    """How a term picks nodes: a kernel, times a function of degree, times weight plugins."""
+
+    owner: str = attrs.field(eq=False)
+    kernel: Kernel = UNIFORM
+    function: OfDegree | None = None
+    factors: tuple[Part, ...] = ()
+
+
+@attrs.frozen
+class Term:
+    """Something that happens `rate` times a step. A weight of None picks a uniform edge end."""
+
+    kind: Literal["gain", "loss", "cut", "death"]
+    rate: float
+    weight: Weight | None
+    owner: str
+    end: End | None = None
+    times: Weight | None = None
+
+
+@attrs.frozen
+class Birth:
+    rate: float
+    outgoing: Mapping[int, float]
+    incoming: int
+    inherits: float
+
+
+@attrs.define
+class Ledger:
+    """All that a model's mechanisms have declared."""
+
+    births: list[Birth] = attrs.Factory(list)
+    terms: list[Term] = attrs.Factory(list)
+    labels: dict[str, dict[str, float]] = attrs.Factory(dict)
+    caveats: list[str] = attrs.Factory(list)
+    age_powers: dict[str, float] = attrs.Factory(dict)
+    active: set[str] = attrs.Factory(set)  # mechanisms that change the degrees
+    alone: set[str] = attrs.Factory(set)
+    recorders: set[str] = attrs.Factory(set)
+    refusals: list[NoTheory] = attrs.Factory(list)
+
+    @property
+    def turnover(self) -> tuple[float, float]:
+        """Nodes added and nodes deleted in an average step."""
+        deleted = sum(term.rate for term in self.terms if term.kind == "death")
+        return sum(birth.rate for birth in self.births), deleted
+
+
+class Rates:
+    """One mechanism's terms in the degree rate equation. Every rate is a mean number per step.
+
+    A `weight` is one of the mechanism's kernels (which weight plugins then multiply), or any
+    function of degree. `times` multiplies a rate by the mean over nodes of a function of degree,
+    as in `times=lambda k: k > 1` for a step that acts only if a random node has two edges.
+    """
+
+    def __init__(self, model: Model, name: str, ledger: Ledger) -> None:
+        self._model, self._name, self._ledger = model, name, ledger
+
+    @property
+    def directed(self) -> bool:
+        return self._model.directed
+
+    def add_nodes(
+        self, rate: float, degree: Degrees = 0, *, incoming: int = 0, inherits: float = 0
+    ) -> None:
+        """New nodes, each with `degree` edges: a number, or a mapping from number to chance.
+
+        Give the other ends of those edges with `attach`. In a directed model they point outwards,
+        and `incoming` more point inwards. With `inherits`, the newborn also links to each neighbour
+        of a uniformly chosen node with that chance; both ends of those links are counted here.
+        """
+        if _checked(rate, "rate"):
+            birth = Birth(rate, _chances(degree), int(_checked(incoming, "incoming")), inherits)
+            self._ledger.births.append(birth)
+            self._ledger.active.add(self._name)
+
+    def remove_nodes(self, rate: float, weight: Kernel | OfDegree = UNIFORM) -> None:
+        """Nodes deleted with their edges. What their neighbours lose is counted here."""
+        self._add(Term("death", rate, self._weight(weight), self._name), None)
+
+    def attach(
+        self,
+        rate: float,
+        weight: Kernel | OfDegree = UNIFORM,
+        *,
+        end: End | None = None,
+        times: OfDegree | None = None,
+    ) -> None:
+        """Edge ends given to existing nodes: two for each edge between old nodes.
+
+        For a theory of in- and out-degrees, `end` says which the node gains.
+        """
+        self._add(Term("gain", rate, self._weight(weight), self._name, end), times)
+
+    def detach(
+        self,
+        rate: float,
+        weight: Kernel | OfDegree | None = None,
+        *,
+        end: End | None = None,
+        times: OfDegree | None = None,
+    ) -> None:
+        """Edge ends taken from nodes that have some: by default, uniformly chosen ends."""
+        self._add(Term("loss", rate, weight and self._weight(weight), self._name, end), times)
+
+    def remove_edges(
+        self, rate: float, weight: Kernel | OfDegree | None = None, *, times: OfDegree | None = None
+    ) -> None:
+        """Edges deleted: uniformly chosen ones, or one of the edges of a node picked by weight."""
+        self._add(Term("cut", rate, weight and self._weight(weight), self._name), times)
+
+    def age_power(self, power: float) -> None:
+        """For a weight plugin: its whole factor is age**power."""
+        self._ledger.age_powers[self._name] = power
+
+    def no_effect(self) -> None:
+        """The mechanism's step and snapshot hooks only record: they change no edge or weight."""
+        self._ledger.recorders.add(self._name)
+
+    def alone(self) -> None:
+        """These terms hold only if no other mechanism acts."""
+        self._ledger.alone.add(self._name)
+
+    def approximate(self, reason: str) -> None:
+        """These terms are not exact for a large network. `reason` is a sentence for the user."""
+        self._ledger.caveats.append(reason)
+
+    def no_theory(self, reason: str, phase: str = "no-theory") -> NoReturn:
+        """With these parameters there is no prediction. `phase` may name a state that never settles."""
+        raise NoTheory(f"--{self._name}: {reason}", phase)
+
+    def label(self, word: str, *, position: float, when: object = True) -> None:
+        """Put `word` in the model's label, in place of the flag's name, if `when` is true."""
+        self._ledger.labels.setdefault(self._name, {}).update({word: position} if when else {})
+
+    def _weight(self, weight: Kernel | OfDegree) -> Weight:
+        if not isinstance(weight, Kernel):
+            if not callable(weight):
+                raise ValueError(f"a weight is a kernel or a function of degree, not {weight!r}")
+            return Weight(self._name, function=weight)
+        declared = any(weight in part.kernels.values() for part in self._model.parts)
+        return Weight(self._name, weight, factors=self._model.factors(weight) if declared else ())
+
+    def _add(self, term: Term, times: OfDegree | None) -> None:
+        if term.end not in (None, "in", "out", "either"):
+            raise ValueError(f"end must be in, out or either, not {term.end!r}")
+        if _checked(term.rate, "rate"):
+            self._ledger.terms.append(attrs.evolve(term, times=times and self._weight(times)))
+            self._ledger.active.add(self._name)
+            self._ledger.active.update(p.name for p in (term.weight.factors if term.weight else ()))
+
+
+def collect(model: Model) -> Ledger:
+    """Ask each mechanism for its terms."""
+    ledger = Ledger()
+    for part in model.parts:
+        try:
+            if part.hook("netevo_rates"):
+                part.call("netevo_rates", rates=Rates(model, part.name, ledger))
+            elif part.hook("netevo_step") or part.hook("netevo_snapshot"):
+                raise NoTheory(
+                    f"--{part.name} can change the network, and has no netevo_rates hook."
+                )
+        except NoTheory as refusal:
+            ledger.refusals.append(refusal)
+            ledger.active.add(part.name)
+        except Exception as error:
+            said = str(error) if isinstance(error, NetevoError) else describe_error(error)
+            raise PluginError(f"{part.name}.netevo_rates: {said}") from error
+    ledger.active -= {name for name, power in ledger.age_powers.items() if power == 0}
+    return ledger
+
+
+def _checked(value: float, name: str) -> float:
+    if not (math.isfinite(value) and value >= 0):
+        raise ValueError(f"{name} must be a finite number of at least 0, not {value}")
+    return value
+
+
+def _chances(degree: Degrees) -> dict[int, float]:
+    if isinstance(degree, Mapping):
+        if not math.isclose(sum(degree.values()), 1, rel_tol=1e-6):
+            raise ValueError(f"the chances of the degrees add up to {sum(degree.values())}, not 1")
+        return {int(_checked(k, "degree")): p for k, p in degree.items() if _checked(p, "chance")}
+    whole, fraction = divmod(_checked(degree, "degree"), 1)
+    return _chances({int(whole): 1 - fraction, int(whole) + 1: fraction})

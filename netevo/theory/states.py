@@ -1,0 +1,221 @@
+"""Classes of nodes by fixed state, found by running a plugin's own `netevo_node_added` hook.
+
+The hook is fed chosen numbers in place of random ones, which turns it into a quadrature rule. It is
+offered nothing else, so a state that depends on the time or the network is refused, not mistaken.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import random
+from collections.abc import Iterator, Mapping
+from statistics import NormalDist
+from typing import Any, NoReturn
+
+import attrs
+import numpy as np
+from numpy.polynomial.legendre import leggauss
+
+from netevo.fields import state_columns
+from netevo.parts import Part
+from netevo.registry import describe_error
+from netevo.theory.law import Floats, NoTheory
+
+_PANELS = 2048
+_RAREST = 2.0**-45
+_MOST_EXACT_CLASSES = 48
+_STRIDES = [math.sqrt(prime) for prime in (2, 3, 5, 7, 11, 13)]
+_EVEN_DRAWS = 2  # a hook that draws more numbers is covered no better than by sampling
+# Shares at which the sorted states are cut into groups; a rare high state still sets the tail.
+_CUTS = np.array([2.0**-8, 0.125, 0.5, 0.75, *(1 - 2.0 ** -np.array([3, 4, 6, 9, 13]))])
+
+
+@attrs.frozen(eq=False)
+class Sample:
+    """States that a hook gives newborns, each with the share of nodes that it stands for."""
+
+    shares: Floats
+    states: Mapping[str, Floats]
+    sampled: bool  # at random, and so with an error of about 1%
+
+
+class _Forbidden(BaseException):
+    """Not an Exception, so that a hook cannot swallow it."""
+
+
+class _Newborn:
+    """Stands in for `net`: it gives numbers, and nothing about the network."""
+
+    def __init__(self) -> None:
+        self._first, self._index, self._draws = 0.5, 0, 0
+        self._most_draws = 0
+        self._spare = random.Random(0)
+
+    def _restart(self, index: int, first: float) -> None:
+        self._first, self._index, self._draws = first, index, 0
+
+    def random(self) -> float:
+        draw, self._draws = self._draws, self._draws + 1
+        self._most_draws = max(self._most_draws, self._draws)
+        if draw == 0:
+            return self._first
+        if draw <= len(_STRIDES):
+            return (self._index + 0.5) * _STRIDES[draw - 1] % 1
+        return self._spare.random()
+
+    def normal(self) -> float:
+        return NormalDist().inv_cdf(self.random())
+
+    def round(self, value: float) -> int:
+        return math.floor(value) + (self.random() < value % 1)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise _Forbidden(f"net.{name}")
+
+
+class _OwnState:
+    """Stands in for a column of node state: it holds the newborn's value alone."""
+
+    NODE = 1 << 20
+
+    def __init__(self, value: float) -> None:
+        self.value, self.node = value, self.NODE
+
+    def __getitem__(self, node: int) -> float:
+        if node != self.node:
+            raise _Forbidden("another node's state")
+        return self.value
+
+    def __setitem__(self, node: int, value: float) -> None:
+        self[node]
+        self.value = float(value)
+
+
+class _Onlooker(_Newborn):
+    """Stands in for `net` to learn whether a hook only looks: every question gets the answer 1."""
+
+    step = stage_step = node_count = edge_count = 1
+
+    def degree(self, node: int) -> int:
+        return 1
+
+    in_degree = out_degree = age = birth_number = degree
+
+
+def check_leaves_network_alone(part: Part) -> None:
+    """Refuse a `netevo_node_added` hook that does more than read numbers and set state."""
+    try:
+        with _seeded_globals():
+            net = _Onlooker()
+            for index in range(256):
+                net._restart(index, (index + 0.5) / 256)
+                _birth_state(part, net, _OwnState.NODE)
+    except _Forbidden as used:
+        raise NoTheory(
+            f"--{part.name} uses {used} when a node is added, and has no netevo_rates hook."
+        ) from None
+
+
+def sample_states(part: Part) -> Sample:
+    """The distribution of a mechanism's node state at birth."""
+    firsts, shares = _unit_rule()
+
+    def draw(count: int, first_node: int) -> tuple[Floats, bool]:
+        net, rows = _Newborn(), []
+        with _seeded_globals():
+            before = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+            for index, first in enumerate(firsts[:count].tolist()):
+                net._restart(index, first)
+                rows.append(_birth_state(part, net, first_node + index))
+            after = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+        return np.array(rows), before != after or net._most_draws > _EVEN_DRAWS
+
+    try:
+        # Two passes with the same numbers but other ids must agree, or something else is read.
+        (states, sampled), (again, _) = draw(len(firsts), 0), draw(256, _OwnState.NODE + 1)
+        if not np.array_equal(states[: len(again)], again):
+            raise _Forbidden("the node's id or something outside the model")
+    except _Forbidden as used:
+        raise NoTheory(
+            f"--{part.name} sets its node state from {used}, so the state has no fixed distribution."
+        ) from None
+    return Sample(shares, dict(zip(part.states, states.T, strict=True)), sampled)
+
+
+def _birth_state(part: Part, net: Any, node: int) -> list[float]:
+    columns = {state: _OwnState(state.default) for state in part.states.values()}
+    for column in columns.values():
+        column.node = node
+    token = state_columns.set(columns)
+    try:
+        if part.hook("netevo_node_added"):
+            part.call("netevo_node_added", net=net, node=node)
+    except Exception as error:
+        raise NoTheory(
+            f"--{part.name}.netevo_node_added failed: {describe_error(error)}"
+        ) from error
+    finally:
+        state_columns.reset(token)
+    return [column.value for column in columns.values()]
+
+
+@contextlib.contextmanager
+def _seeded_globals() -> Iterator[None]:
+    """Make draws from `random` and `numpy.random` repeat, and leave both as they were."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    random.seed(0)
+    np.random.seed(0)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+def _unit_rule() -> tuple[Floats, Floats]:
+    """Gauss points and weights on (0, 1), in panels that halve towards both ends."""
+    ends = np.exp2(np.arange(math.log2(_RAREST), -math.log2(_PANELS)))
+    edges = np.concatenate([[0], ends, np.arange(1, _PANELS) / _PANELS, 1 - ends[::-1], [1]])
+    points, weights = leggauss(2)
+    widths = np.diff(edges)[:, None]
+    return (edges[:-1, None] + widths * (points + 1) / 2).ravel(), (widths * weights / 2).ravel()
+
+
+def gauss_classes(values: Floats, shares: Floats, order: int) -> tuple[Floats, Floats]:
+    """A few values and shares with the same moments as many, group by group.
+
+    The last is the highest value, with no share: it decides the tail, and whether there is one.
+    """
+    distinct, positions = np.unique(values, return_inverse=True)
+    shares = np.bincount(positions, shares)
+    if len(distinct) > _MOST_EXACT_CLASSES:
+        cuts = np.unique(np.searchsorted(np.cumsum(shares), _CUTS))
+        groups = zip(np.split(distinct, cuts), np.split(shares, cuts), strict=True)
+        rules = [_gauss_rule(*group, order) for group in groups]
+        distinct, shares = (np.concatenate(column) for column in zip(*rules, strict=True))
+    return np.append(distinct, values.max()), np.append(shares, 0)
+
+
+def _gauss_rule(values: Floats, shares: Floats, order: int) -> tuple[Floats, Floats]:
+    """By Golub and Welsch's method: the eigenvalues of `values` on the low-degree polynomials."""
+    if len(values) <= order:
+        return values, shares
+    centred = (values - values.mean()) / np.ptp(values)
+    basis, _ = np.linalg.qr(np.sqrt(shares)[:, None] * np.vander(centred, order, increasing=True))
+    points, vectors = np.linalg.eigh(basis.T @ (values[:, None] * basis))
+    return np.clip(points, values[0], values[-1]), shares.sum() * vectors[0] ** 2
+
+
+def representatives(scores: Floats, shares: Floats, count: int) -> tuple[list[int], Floats]:
+    """About `count` samples that stand for the rest, by rank of their rows of `scores`.
+
+    The last is the highest, with no share.
+    """
+    _, first, positions = np.unique(scores, axis=0, return_index=True, return_inverse=True)
+    shares = np.bincount(positions.ravel(), shares)
+    if len(first) <= count:
+        return [*first, first[-1]], np.append(shares, 0)
+    edges = np.union1d(np.linspace(0, 1, count + 1), 1 - np.exp2(-np.arange(4, 14, 0.5)))
+    medians = np.searchsorted(np.cumsum(shares), (edges[:-1] + edges[1:]) / 2)
+    return [*first[medians], first[-1]], np.append(np.diff(edges), 0)

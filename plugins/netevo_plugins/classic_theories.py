@@ -1,0 +1,115 @@
+"""Known closed forms for the other bundled mechanisms, each named after the model's authors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import netevo
+
+Acting = Mapping[str, Any]
+
+
+def _plain(external: Any) -> bool:
+    return bool(external.a == 0 and external.alpha == 1 and external.by == "total")
+
+
+def _sublinear(acting: Acting, prediction: netevo.Prediction) -> bool:
+    external = acting["external"]
+    return bool(external.a == 0 and 0.5 <= external.alpha < 1)
+
+
+def _uniform_fitness(acting: Acting, prediction: netevo.Prediction) -> bool:
+    return _plain(acting["external"]) and acting["fitness"].distribution == "uniform"
+
+
+def _price(acting: Acting, prediction: netevo.Prediction) -> bool:
+    external = acting["external"]
+    return bool(external.by == "in" and external.alpha == 1 and external.b)
+
+
+@netevo.hookimpl
+def netevo_theories() -> list[netevo.TheoryEntry]:
+    return [
+        netevo.TheoryEntry(
+            label="sublinear kernel",
+            mechanisms=("external",),
+            formula="none: log p_k ~ -mu k^(1-alpha)/(c (1-alpha))",
+            range="1/2 <= alpha < 1",
+            where="mu = the mean of k^alpha",
+            source="the model of Krapivsky and Redner",
+            when=_sublinear,
+            example={"external": {"c": 1, "alpha": 0.5}},
+        ),
+        netevo.TheoryEntry(
+            label="uniform fitness",
+            mechanisms=("external", "fitness"),
+            formula="1 + C",
+            range="2.255, with a further factor 1/ln k",
+            where="C solves C ln(C/(C-1)) = 2",
+            source="the model of Bianconi and Barabasi",
+            when=_uniform_fitness,
+            example={"external": {"c": 2}, "fitness": {}},
+        ),
+        netevo.TheoryEntry(
+            label="aging",
+            mechanisms=("external", "aging"),
+            formula="1 + 1/beta",
+            range="(2, 3) for nu < 0; (3, inf) for 0 < nu < 1",
+            where="beta makes the integral over z of exp(beta tau(z)) equal 2, "
+            "and tau(z) is the integral from z to 1 of dw/(w (1-w)^nu)",
+            source="the model of Dorogovtsev and Mendes",
+            when=lambda acting, _: _plain(acting["external"]),
+            example={"external": {"c": 1}, "aging": {"nu": -1}},
+        ),
+        netevo.TheoryEntry(
+            label="rewiring",
+            mechanisms=("external", "rewiring"),
+            formula="1 + 1/(g - w/K)",
+            range="(3, inf) while g > w/K",
+            where="K = 2*c, g = the sum of c*b/(a + b*K) and w*b/(a + b*K), each with its own a, b",
+            source="the rate equation of the four processes, with two more terms",
+            when=lambda _, prediction: prediction.linear,
+            example={"external": {"c": 2, "a": 1}, "rewiring": {"w": 1, "a": 1}},
+        ),
+        netevo.TheoryEntry(
+            label="Price, in-degree",
+            mechanisms=("external",),
+            directed=True,
+            formula="2 + a/(b*c)",
+            k0="a/b",
+            range="(2, inf)",
+            source="the model of Price",
+            when=_price,
+            example={"external": {"c": 3, "a": 1, "by": "in"}},
+        ),
+        netevo.TheoryEntry(
+            label="directed scale-free, in-degree",
+            mechanisms=("directed-scale-free",),
+            directed=True,
+            formula="1 + (1 + (1 - p_internal)*delta_in)/(p_source + p_internal)",
+            k0="delta_in",
+            range="(2, inf)",
+            where="the out-degree has delta_out, and 1 - p_source for the denominator",
+            source="the model of Bollobas, Borgs, Chayes and Riordan",
+            example={"directed-scale-free": {}},
+        ),
+        netevo.TheoryEntry(
+            label="copying, in-degree",
+            mechanisms=("copying",),
+            directed=True,
+            formula="1 + 1/p",
+            k0="c*(1-p)/p",
+            range="(2, inf)",
+            source="the model of Kumar and others",
+            example={"copying": {"p": 0.6, "c": 3}},
+        ),
+        netevo.TheoryEntry(
+            label="copying, undirected",
+            mechanisms=("copying",),
+            formula="1 + 1/p - p**(gamma-2)",
+            range="(2, inf) for p < 1/2",
+            source="the model of Lambiotte and others",
+            example={"copying": {"p": 0.2}},
+        ),
+    ]
