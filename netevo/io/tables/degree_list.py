@@ -15,7 +15,7 @@ MOST_NODES = 2**31 - 1
 def degrees_listed(table: Table, reading: Reading) -> NDArray[np.int64] | None:
     """The degrees in one column, one long row or a histogram. None for a table of edges."""
     roles = named_roles(table, reading)
-    if len(roles) == 1 and len(table):
+    if len(roles) == 1 and (len(table) or table.path is None):
         return _counts(table, 0, "degree")
     if len(table) == 1 and len(roles) > 4 and not any(roles):
         return np.concatenate([_counts(table, index, "degree") for index in range(len(roles))])

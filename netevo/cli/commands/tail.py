@@ -1,0 +1,66 @@
+"""`netevo tail`: is this degree distribution a power law?"""
+
+from typing import Any
+
+import click
+
+import netevo
+from netevo.cli.options import WholeNumber, json_option
+from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.reading import directed_option, reading_options
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--by",
+    type=click.Choice(["total", "in", "out"]),
+    default="total",
+    show_default=True,
+    help="Which degree of a directed network.",
+)
+@click.option(
+    "--k-min",
+    type=WholeNumber(),
+    metavar="K",
+    help="Where the tail starts.  [default: where a power law fits best]",
+)
+@click.option(
+    "--resamples",
+    type=WholeNumber(),
+    metavar="N",
+    default=1000,
+    show_default=True,
+    help="Synthetic data sets behind the goodness of fit.",
+)
+@click.option(
+    "--seed", type=WholeNumber(), metavar="N", default=0, show_default=True, help="For resampling."
+)
+@click.option("--plot", metavar="FILE", help="Draw the data and the fits (.png, .svg or .pdf).")
+@json_option
+@directed_option
+@reading_options
+def command(
+    file: str, plot: str | None, as_json: bool, reading: dict[str, Any], **options: Any
+) -> None:
+    """Test whether a degree distribution is a power law.
+
+    FILE is a network in any format that netevo reads, or a list of degrees. The discrete power
+    law is fitted and tested by the method of Clauset, Shalizi and Newman, and set against a
+    shifted power law, a power law with a cut-off, a lognormal and an exponential.
+    """
+    if plot:
+        from netevo.plots import canvas
+
+        canvas.check_figure_path(plot)
+    result = netevo.tail(file, progress=True, **options, **reading)
+    if plot:
+        canvas.save(result.plot(), plot)
+    if as_json:
+        print_json(result.to_dict())
+        return
+    print_fields(result.fields())
+    if result.fits:
+        click.echo()
+        print_table(*result.table())
+        click.echo("\nA negative ratio favours that family over the power law, if p is below 0.1.")
