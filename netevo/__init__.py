@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from netevo.io.networks import read_network as read_network
     from netevo.run import Run as Run
     from netevo.theory.entries import TheoryEntry as TheoryEntry
+    from netevo.theory.prediction import Prediction as Prediction
     from netevo.theory.rates import Rates as Rates
     from netevo.theory.validation import validate as validate
 
@@ -34,6 +35,7 @@ __version__ = "0.1.0"
 _LAZY = {
     "History": "netevo.experiments.history",
     "Network": "netevo.engine.network",
+    "Prediction": "netevo.theory.prediction",
     "Rates": "netevo.theory.rates",
     "Run": "netevo.run",
     "TheoryEntry": "netevo.theory.entries",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
@@ -48,6 +49,12 @@ class Model:
         parts = Plan(given, simple, directed).prepare()
         self.__attrs_init__(parts, given, bool(simple), bool(directed))  # type: ignore[attr-defined]
         self._check_kernels()
+
+    def prepared_by(self, plan: Plan) -> Model:
+        """This model as its mechanisms resolve it for one particular run."""
+        prepared = copy.copy(self)
+        object.__setattr__(prepared, "parts", plan.prepare())
+        return prepared
 
     def _check_kernels(self) -> None:
         targets = []

@@ -64,7 +64,7 @@ class Part:
 
     def hook(self, name: str) -> Callable[..., Any] | None:
         """The mechanism's method for a hook, if it has one."""
-        attribute = _hook_attributes(type(self.mechanism)).get(name)
+        attribute = hook_attributes(type(self.mechanism)).get(name)
         return getattr(self.mechanism, attribute) if attribute else None
 
     def call(self, name: str, **arguments: Any) -> Any:
@@ -120,7 +120,7 @@ def on(mechanism: Any, *targets: str) -> Part:
 
 
 def is_weight(cls: type) -> bool:
-    return "netevo_weight" in _hook_attributes(cls)
+    return "netevo_weight" in hook_attributes(cls)
 
 
 def argument_names(hook: Callable[..., Any]) -> tuple[str, ...]:
@@ -153,7 +153,7 @@ def _class_attributes(cls: type) -> Iterable[str]:
 
 
 @lru_cache(maxsize=256)
-def _hook_attributes(cls: type) -> dict[str, str]:
+def hook_attributes(cls: type) -> dict[str, str]:
     """Hook name to method name, once pluggy has checked each against its specification."""
     manager = plugin_manager(MechanismHooks)
     known = hook_names(MechanismHooks)

@@ -1,0 +1,39 @@
+import click
+
+from netevo import registry
+from netevo.cli.options import PluginCommand, json_option
+from netevo.cli.output import print_json, print_table
+from netevo.hooks import MechanismHooks, hook_names
+from netevo.parts import hook_attributes
+
+
+@click.command(cls=PluginCommand)
+@json_option
+def command(as_json: bool) -> None:
+    """List the plugins that are loaded, and where each came from."""
+    loaded = registry.default()
+    plugins = [
+        {
+            "name": plugin.name,
+            "source": plugin.source,
+            "mechanisms": {flag: _hooks(cls) for flag, cls in plugin.mechanisms.items()},
+            "problems": plugin.problems,
+        }
+        for plugin in loaded.plugins.values()
+    ]
+    if as_json:
+        print_json({"plugins": plugins, "models": list(loaded.models)})
+        return
+    rows = []
+    for plugin in loaded.plugins.values():
+        for flag, cls in plugin.mechanisms.items():
+            rows.append([f"--{flag}", ", ".join(_hooks(cls)), plugin.name, plugin.source])
+        if not plugin.mechanisms:
+            rows.append([None, "FAILED" if plugin.problems else None, plugin.name, plugin.source])
+    print_table(["flag", "hooks", "plugin", "from"], rows)
+    click.echo(f"\nmodels: {', '.join(loaded.models)}")
+
+
+def _hooks(cls: type) -> list[str]:
+    names = (name for name in hook_names(MechanismHooks) if name in hook_attributes(cls))
+    return [name.removeprefix("netevo_") for name in names]

@@ -1,0 +1,126 @@
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from netevo.cli.options import (
+    Flags,
+    WholeNumber,
+    json_option,
+    model_command,
+    seed_option,
+    size_options,
+    start_options,
+)
+from netevo.cli.output import print_fields, print_json
+from netevo.cli.reading import reading_options
+from netevo.cli.recording import Recording, recording_options
+from netevo.errors import InputError
+
+
+@model_command
+@size_options
+@seed_option
+@start_options
+@click.option("--out", metavar="FILE", help="Write the network; the extension gives the format.")
+@click.option("--events", metavar="FILE.csv", help="Write every event, as it happens.")
+@click.option("--plot", metavar="FILE", help="Draw the degree distribution (PNG, SVG or PDF).")
+@click.option("--draw", metavar="FILE", help="Draw the network itself, if it is small.")
+@click.option("--save-model", metavar="FILE.toml", help="Write the model, for --model.")
+@click.option("--checkpoint", metavar="FILE", help="Write the final state, for --resume.")
+@click.option(
+    "--resume", metavar="FILE", help="Go on from a checkpoint: as it was, or with the model given."
+)
+@click.option("--no-compile", is_flag=True, help="Run as plain Python, for a debugger.")
+@click.option(
+    "--patience",
+    type=WholeNumber(),
+    metavar="N",
+    help="Give up on --nodes after N steps without a new largest size.  [default: 1,000,000]",
+)
+@recording_options
+@reading_options
+@json_option
+def command(
+    flags: Flags,
+    start: str | None,
+    start_nodes: int | None,
+    start_edges: int | None,
+    resume: str | None,
+    no_compile: bool,
+    recording: Recording,
+    reading: dict[str, Any],
+    as_json: bool,
+    out: str | None,
+    plot: str | None,
+    draw: str | None,
+    save_model: str | None,
+    checkpoint: str | None,
+    **options: Any,
+) -> None:
+    """Simulate a model.
+
+    \b
+    netevo run --external c=3,a=0.5 --node-deletion r=0.2 -n 100000 --out net.graphml
+    """
+    from netevo.engine.checkpoint import load_checkpoint
+
+    model = flags.model() if flags or not resume else None
+    _check_outputs(out, [plot, draw], [save_model, checkpoint, options["events"]])
+    options |= {"compile": not no_compile, "observers": recording.observers}
+    if resume:
+        if (start, start_nodes, start_edges) != (None, None, None):
+            raise InputError("--resume brings its own network, so it takes no --start")
+        run = load_checkpoint(resume).resume(model, **options)
+    else:
+        assert model is not None
+        graph = start and _read_start(start, model.directed, reading)
+        run = model.run(start=graph, start_nodes=start_nodes, start_edges=start_edges, **options)
+
+    # Data before pictures: a picture that fails must not cost the run.
+    writers: list[tuple[str | None, Callable[[str], None]]] = [
+        (out, run.save),
+        (checkpoint, run.save_checkpoint),
+        (save_model, run.model.save),
+    ]
+    for path, write in writers:
+        if path:
+            write(path)
+    recording.save()
+    if as_json:
+        print_json(run.summary())
+    else:
+        print_fields(run.describe())
+    for path, picture in ((plot, run.plot), (draw, run.draw)):
+        if path:
+            from netevo.plots import canvas
+
+            canvas.save(picture(), path)
+
+
+def _read_start(path: str, directed: bool, reading: dict[str, Any]) -> Any:
+    from netevo.io.networks import read_network
+
+    return read_network(path, **{**reading, "directed": directed})
+
+
+def _check_outputs(out: str | None, figures: list[str | None], others: list[str | None]) -> None:
+    """Report a bad path now, not after the run."""
+    from pathlib import Path
+
+    from netevo.io.files import check_writable
+
+    paths = [Path(path).resolve() for path in (out, *figures, *others) if path]
+    for path in paths:
+        if paths.count(path) > 1:
+            raise InputError(f"two outputs would be written to {path}")
+    if out:
+        from netevo.io.networks import check_output
+
+        check_output(out)
+    for figure in filter(None, figures):
+        from netevo.plots.canvas import check_figure_path
+
+        check_figure_path(figure)
+    for other in filter(None, others):
+        check_writable(other)

@@ -1,0 +1,145 @@
+"""Making a mechanism's hooks callable from the loop: compiled where possible, else in Python."""
+
+import ctypes
+import logging
+import numbers
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from netevo.engine import native, records
+from netevo.engine.core.layout import Hook, State, Subject
+from netevo.engine.node_view import READABLE, DeclaredView, NodeView, OwnColumn, ThisNode
+from netevo.engine.source import Reading
+from netevo.engine.structs import Struct
+from netevo.errors import PluginError
+from netevo.fields import NodeState, state_columns
+from netevo.parts import Part, argument_names
+
+log = logging.getLogger("netevo")
+WEIGHT = "netevo_weight"
+_SIGNATURES = {True: native.Signature([int] * 3, float), False: native.Signature([int] * 3, None)}
+_obstacles: dict[str, str] = {}
+_reported: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+class Binding:
+    """One hook of one mechanism. `python(node)` calls it; `install` prepares it for the loop."""
+
+    def __init__(self, part: Part, name: str) -> None:
+        method = part.hook(name)
+        assert method is not None
+        self.part, self.name, self.method = part, name, method
+        self.reading = Reading(method)
+        self.code: int | None = None
+        self.obstacle: str | None = None
+        self._keep: list[Any] = []
+
+    @property
+    def reads(self) -> frozenset[str]:
+        """What a weight depends on: kinds of degree, age, and its own state fields."""
+        return frozenset(self.reading.attributes.intersection([*READABLE, *self.part.states]))
+
+    def compile(self) -> None:
+        reading, is_weight = self.reading, self.name == WEIGHT
+        names = argument_names(self.method)
+        key = f"{self.name}{names}{reading.key}"
+
+        def build(symbol: str) -> native.Object:
+            from netevo.engine.compiler import compile_hook
+
+            built: native.Object = compile_hook(reading, names, is_weight, symbol)
+            _pinned.append(reading)
+            return built
+
+        self.code, self.obstacle = None, reading.obstacle or _obstacles.get(key)
+        if self.obstacle is None:
+            try:
+                self.code = native.address(key, build, reading.portable)
+            except native.Uncompilable as reason:
+                self.obstacle = _obstacles[key] = str(reason)
+
+    def report(self) -> None:
+        """Say, once, that the hook runs slowly and why."""
+        if self.obstacle and self.reading.function not in _reported:
+            _reported.add(self.reading.function)
+            log.warning(f"{self.part.name}.{self.name} runs as plain Python: {self.obstacle}")
+
+    def connect(
+        self, net: Struct, columns: Mapping[NodeState, Struct], samplers: Mapping[Any, Struct]
+    ) -> None:
+        """Give the hook its `net`, node state and kernels."""
+        self._net, self._structs = net, {**samplers, **columns}
+        names = argument_names(self.method)
+        if self.name == WEIGHT:
+            assert isinstance(net, NodeView)
+            this = ThisNode()
+            this.point("_subject", net._subject)
+            fixed = {"net": DeclaredView(net, self.reads), "node": this}
+            arguments = [fixed[name] for name in names]
+            own = {state: columns[state] for state in self.part.states.values()}
+
+        def call(node: int) -> Any:
+            return self.method(*(net if name == "net" else node for name in names))
+
+        def weigh(_: int) -> float:
+            token = state_columns.set(own)
+            try:
+                return as_weight(self.method(*arguments))
+            finally:
+                state_columns.reset(token)
+
+        self.python: Callable[[int], Any] = weigh if self.name == WEIGHT else call
+
+    def install(self, hook: Hook) -> None:
+        hook.net = ctypes.addressof(self._net)
+        if self.code:
+            hook.code = self.code
+            hook.mechanism = records.pack(self.reading.shape, self._struct_of, self._keep)
+        else:
+            python = self.python
+            self._keep.append(_SIGNATURES[self.name == WEIGHT].callback(lambda *a: python(a[2])))
+            hook.code = native.address_of(self._keep[-1])
+
+    def _struct_of(self, field: Any) -> Struct:
+        if field not in self._structs:
+            raise PluginError(f"{self.part.name}: kernels and node state must be its own fields")
+        return self._structs[field]
+
+
+# Keys of hooks that are not portable hold object ids, which must never be reused.
+_pinned: list[Reading] = []
+
+
+def compile_all(bindings: list[Binding], snapshots: list[Binding]) -> None:
+    """Compile what can be, except hooks that read what the others, in Python, may change."""
+    for binding in bindings:
+        binding.compile()
+    known: frozenset[Any] = frozenset()
+    while True:
+        in_python = [*snapshots, *(binding for binding in bindings if not binding.code)]
+        changing = frozenset().union(*(binding.reading.changes for binding in in_python))
+        if changing <= known:
+            return
+        known = changing
+        for binding in bindings:
+            if binding.code:
+                binding.reading = Reading(binding.method, changing)
+                binding.compile()
+
+
+def as_weight(value: Any) -> float:
+    if not isinstance(value, numbers.Real) and getattr(value, "shape", None) != ():
+        raise PluginError(f"netevo_weight returned {value!r}, which is not a number")
+    return float(value)
+
+
+def weight_view(
+    subject: Subject, states: Mapping[NodeState, State]
+) -> tuple[NodeView, dict[NodeState, Struct]]:
+    """The `net` and the state columns of weight hooks."""
+    view, columns = NodeView(), {field: OwnColumn() for field in states}
+    view.point("_subject", subject)
+    for field, state in states.items():
+        columns[field].point("_state", state)
+    return view, dict(columns)

@@ -1,0 +1,66 @@
+"""Counting over a finished edge array, in little more memory than the answer takes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.engine import native
+from netevo.engine.core.primitives import prefetch
+from netevo.engine.structs import Int32s, Int64s
+from netevo.io.data import NetworkData
+from netevo.io.pairs import pair_keys
+
+AHEAD = 64
+LONGEST_GROUP = 256
+COMPILED_FROM = 2**20  # edges; below it NumPy is done before compiled code has loaded
+PIECE = 2**20
+
+
+def degrees(data: NetworkData, by: str) -> NDArray[np.int64]:
+    if data.edge_count < COMPILED_FROM:
+        return data.degrees(by)
+    counts, ends, out = np.zeros(data.node_count, np.int64), Int32s(), Int64s()
+    ends.attach(data.edges)
+    out.attach(counts)
+    native.call(_count_ends, ends, int(by == "in"), 1 if by == "total" else 2, out)
+    return counts
+
+
+def _count_ends(ends: Int32s, first: int, stride: int, counts: Int64s) -> None:
+    for end in range(first, ends.capacity, stride):
+        prefetch(counts, ends[min(end + AHEAD, ends.capacity - 1)])
+        counts[ends[end]] += 1
+
+
+def loops(edges: NDArray[np.int32]) -> int:
+    pieces = (edges[first : first + PIECE] for first in range(0, len(edges), PIECE))
+    return sum(int(np.count_nonzero(piece[:, 0] == piece[:, 1])) for piece in pieces)
+
+
+def parallel_edges(edges: NDArray[np.int32], directed: bool) -> int:
+    """The edges that repeat an earlier one."""
+    if len(edges) >= COMPILED_FROM:
+        ends = Int32s()
+        ends.attach(edges)
+        if (count := native.call(_count_repeats_in_groups, ends)) >= 0:
+            return int(count)
+    keys = np.empty(len(edges), np.int64)
+    for first in range(0, len(edges), PIECE):
+        source, target = edges[first : first + PIECE].T
+        keys[first : first + PIECE] = pair_keys(source, target, directed)
+    keys.sort()
+    return int(np.count_nonzero(keys[1:] == keys[:-1]))
+
+
+def _count_repeats_in_groups(ends: Int32s) -> int:
+    """Where every edge came with its source node, repeats lie side by side. Otherwise, -1."""
+    repeats, start = 0, 0
+    for end in range(0, ends.capacity, 2):
+        source, target = ends[end], ends[end + 1]
+        if source < max(target, ends[start]) or end - start > 2 * LONGEST_GROUP:
+            return -1
+        start = end if source > ends[start] else start
+        earlier = start
+        while ends[earlier + 1] != target:
+            earlier += 2
+        repeats += earlier < end
+    return repeats

@@ -1,0 +1,95 @@
+"""From numba's LLVM IR to one object file.
+
+numba would optimise and assemble every small function, and again inside each caller. Putting that
+off until the whole routine or hook is linked makes a first run several times quicker.
+"""
+
+import math
+import re
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import codegen
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+from netevo.engine.native import Object, target_machine
+
+C_LIBRARY = {*dir(math), "memcpy", "memmove", "memset", "rint", "exp10"}
+NO_REFERENCE_COUNTS = """
+define void @NRT_incref(ptr %owner) { ret void }
+define void @NRT_decref(ptr %owner) { ret void }
+"""
+
+
+class Deferred(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A code library that only collects."""
+
+    def __init__(self, generator: Any, name: str) -> None:
+        super().__init__(generator, name)
+        self.modules: list[str] = []
+        self.libraries: list[Any] = []
+
+    def add_ir_module(self, module: Any) -> None:
+        self.modules.append(str(module))
+
+    def add_linking_library(self, library: Any) -> None:
+        self.libraries.append(library)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+def start_runtime() -> None:
+    """Make numba's allocator and helper functions known to the loader."""
+    cpu_target.target_context.refresh()
+    rtsys.initialize(cpu_target.target_context)
+
+
+def emit(compiled: Any, symbol: str) -> Object:
+    module = _link(compiled, symbol)
+    portable = not any("numba.dynamic.globals" in v.name for v in module.global_variables)
+    if not any(re.search("alloc|MemInfo_new", name, re.I) for name in _foreign_symbols(module)):
+        # Every array is then a view that owns nothing, and the code can load without numba.
+        module.link_in(llvm.parse_assembly(NO_REFERENCE_COUNTS))
+    _optimise(module, symbol)
+    needs_numba = bool(_foreign_symbols(module))
+    variables = [variable.name for variable in module.global_variables]
+    if any("NumbaEnv" in name for name in variables) or "PyGILState_Ensure" in _foreign_symbols(
+        module
+    ):
+        raise NotImplementedError("it needs the interpreter, as print() does")
+    return Object(target_machine()().emit_object(module), needs_numba, portable)
+
+
+def _link(compiled: Any, symbol: str) -> Any:
+    libraries = [compiled.library]
+    module = llvm.parse_assembly("")
+    for library in libraries:
+        if isinstance(library, Deferred):
+            libraries += [
+                other for other in dict.fromkeys(library.libraries) if other not in libraries
+            ]
+            for text in library.modules:
+                module.link_in(llvm.parse_assembly(text))
+        else:
+            module.link_in(library._get_module_for_linking(), preserve=True)
+    module.get_function(compiled.fndesc.llvm_func_name).name = symbol
+    return module
+
+
+def _optimise(module: Any, symbol: str) -> None:
+    for value in (*module.functions, *module.global_variables):
+        if value.name != symbol and not value.is_declaration and not value.name.startswith("llvm."):
+            value.linkage = llvm.Linkage.internal
+    machine = target_machine()()
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
+
+
+def _foreign_symbols(module: Any) -> set[str]:
+    declared = {v.name for v in (*module.functions, *module.global_variables) if v.is_declaration}
+    return {name for name in declared - C_LIBRARY if not name.startswith("llvm.")}

@@ -1,0 +1,226 @@
+"""numba types for pointers into shared memory, with their fields and items."""
+
+import ctypes
+import itertools
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba.core import types
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing import signature, templates
+from numba.extending import lower_builtin, lower_cast, models, register_model
+from numba.np.arrayobj import populate_array
+
+from netevo.engine.records import text_code
+
+BYTE, WORD = ir.IntType(8), ir.IntType(64)
+_serial = itertools.count()
+
+
+class Field(NamedTuple):
+    """`load(context, builder, address)` gives a value of `type`. Scalars also have a `cell`."""
+
+    offset: int
+    type: Any
+    load: Callable[[Any, Any, Any], Any]
+    cell: "Cell | None" = None
+
+
+class Reference(types.Type):  # type: ignore[misc]
+    """A pointer to a struct or a record. It is not reference counted."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.fields: dict[str, Field] = {}
+        self.methods: dict[str, Any] = {}  # name to call template; see `calls`
+        self.properties: dict[str, Any] = {}
+        self.item: Field | None = None  # its `offset` is the item's size
+        self.is_buffer = False
+        super().__init__(f"{label}#{next(_serial)}")
+
+
+class Text(types.Type):  # type: ignore[misc]
+    """A string field, which can be compared with a literal."""
+
+
+TEXT = Text("str")
+register_model(Reference)(models.OpaqueModel)
+
+
+@register_model(Text)
+class TextModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, WORD)
+
+
+class Cell:
+    """A stored scalar. Integers of every width read as int64, as they would in Python."""
+
+    def __init__(self, ctype: Any, label: str) -> None:
+        self.ctype, self.label = ctype, label
+        bits = 8 * ctypes.sizeof(ctype)
+        self.stored = ir.DoubleType() if ctype is ctypes.c_double else ir.IntType(bits)
+        named = {ctypes.c_double: types.float64, ctypes.c_bool: types.boolean}
+        self.type = named.get(ctype, types.int64)
+
+    def _tag(self, builder: Any, instruction: Any) -> Any:
+        # Telling LLVM that differently named cells never overlap lets it keep them in registers.
+        add = builder.module.add_metadata
+        kind = add([self.label, add(["netevo"]), WORD(0)])
+        instruction.set_metadata("tbaa", add([kind, kind, WORD(0)]))
+        return instruction
+
+    def load(self, context: Any, builder: Any, address: Any) -> Any:
+        value = self._tag(builder, builder.load(builder.bitcast(address, self.stored.as_pointer())))
+        if self.type == types.boolean:
+            return builder.icmp_unsigned("!=", value, self.stored(0))
+        if self.type == types.float64:
+            return value
+        return builder.sext(value, WORD) if self.ctype(-1).value < 0 else builder.zext(value, WORD)
+
+    def store(self, context: Any, builder: Any, address: Any, value: Any, kind: Any) -> None:
+        value = context.cast(builder, value, kind, self.type)
+        if self.type != types.float64:
+            value = (builder.zext if self.type == types.boolean else builder.trunc)(
+                value, self.stored
+            )
+        self._tag(builder, builder.store(value, builder.bitcast(address, self.stored.as_pointer())))
+
+
+def scalar_field(offset: int, ctype: Any, label: str) -> Field:
+    cell = Cell(ctype, label)
+    return Field(offset, cell.type, cell.load, cell)
+
+
+def inline_field(offset: int, reference: Reference) -> Field:
+    return Field(offset, reference, lambda context, builder, address: address)
+
+
+def pointer_field(offset: int, reference: Reference) -> Field:
+    def load(context: Any, builder: Any, address: Any) -> Any:
+        return load_pointer(builder, address, "pointer")
+
+    return Field(offset, reference, load)
+
+
+def load_pointer(builder: Any, address: Any, label: str) -> Any:
+    word = Cell(ctypes.c_int64, label).load(None, builder, address)
+    return builder.inttoptr(word, BYTE.as_pointer())
+
+
+def displace(builder: Any, address: Any, offset: Any) -> Any:
+    return builder.gep(address, [WORD(offset) if isinstance(offset, int) else offset])
+
+
+def item_address(builder: Any, reference: Reference, value: Any, index: Any) -> Any:
+    assert reference.item is not None
+    first = load_pointer(builder, value, "address") if reference.is_buffer else value
+    return displace(builder, first, builder.mul(index, WORD(reference.item.offset)))
+
+
+def read_only_array(dtype: Any) -> Any:
+    return types.Array(dtype, 1, "C", readonly=True)
+
+
+def make_array(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
+    """An array over memory that it does not own."""
+    array = context.make_array(kind)(context, builder)
+    size = WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    data = builder.bitcast(data, array.data.type)
+    populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
+    return array._getvalue()
+
+
+@templates.infer_getattr
+class Attributes(templates.AttributeTemplate):  # type: ignore[misc]
+    key = Reference
+
+    def generic_resolve(self, reference: Reference, name: str) -> Any:
+        if name in reference.fields:
+            return reference.fields[name].type
+        if name in reference.properties:
+            return reference.properties[name].signature((reference,), {}).return_type
+        if name in reference.methods:
+            return types.BoundFunction(reference.methods[name].template, reference)
+        return None
+
+
+@lower_getattr_generic(Reference)
+def get_attribute(context: Any, builder: Any, reference: Reference, value: Any, name: str) -> Any:
+    if name in reference.properties:
+        getter = reference.properties[name]
+        return getter.lower(context, builder, getter.signature((reference,), {}), [value])
+    field = reference.fields[name]
+    return field.load(context, builder, displace(builder, value, field.offset))
+
+
+@lower_setattr_generic(Reference)
+def set_attribute(context: Any, builder: Any, sig: Any, arguments: Any, name: str) -> None:
+    field = sig.args[0].fields.get(name)
+    if field is None or field.cell is None:
+        raise NotImplementedError(f"it assigns to the attribute {name}")
+    address = displace(builder, arguments[0], field.offset)
+    field.cell.store(context, builder, address, arguments[1], sig.args[1])
+
+
+def _index_template(operation: Any, method: str) -> None:
+    """Type and lower `x[i]` or `x[i] = v`: for items, or through the class's own method."""
+
+    @templates.infer_global(operation)
+    class Template(templates.AbstractTemplate):  # type: ignore[misc]
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            reference = arguments[0]
+            if not isinstance(reference, Reference):
+                return None
+            if method in reference.methods:
+                return reference.methods[method].signature(arguments, keywords).replace(pysig=None)
+            if reference.item is None or not isinstance(arguments[1], types.Integer):
+                return None
+            if operation is operator.getitem:
+                return signature(reference.item.type, reference, types.int64)
+            return signature(types.none, reference, types.int64, reference.item.type)
+
+    @lower_builtin(operation, Reference, types.VarArg(types.Any))
+    def lower(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+        reference = sig.args[0]
+        if method in reference.methods:
+            return reference.methods[method].lower(context, builder, sig, arguments)
+        address = item_address(builder, reference, *arguments[:2])
+        if operation is operator.getitem:
+            return reference.item.load(context, builder, address)
+        reference.item.cell.store(context, builder, address, arguments[2], sig.args[2])
+        return context.get_dummy_value()
+
+
+def _text_comparison(operation: Any, symbol: str) -> None:
+    @templates.infer_global(operation)
+    class Template(templates.AbstractTemplate):  # type: ignore[misc]
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            if TEXT in arguments and all(
+                isinstance(a, Text | types.StringLiteral) for a in arguments
+            ):
+                return signature(types.boolean, *arguments)
+            return None
+
+    def lower(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+        codes = [
+            value if kind == TEXT else WORD(text_code(kind.literal_value))
+            for kind, value in zip(sig.args, arguments, strict=True)
+        ]
+        return builder.icmp_signed(symbol, *codes)
+
+    for pair in ((Text, Text), (Text, types.StringLiteral), (types.StringLiteral, Text)):
+        lower_builtin(operation, *pair)(lower)
+
+
+@lower_cast(Reference, Reference)
+def keep_pointer(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    return value
+
+
+_index_template(operator.getitem, "__getitem__")
+_index_template(operator.setitem, "__setitem__")
+_text_comparison(operator.eq, "==")
+_text_comparison(operator.ne, "!=")

@@ -1,0 +1,73 @@
+"""A set of weighted nodes with O(1) updates and draws.
+
+Level l holds weights up to 2^(l - 1022). A draw takes a node in proportion to that ceiling, and the
+caller accepts it with chance weight / ceiling, which is over a half. Masses are integers, so no
+error builds up however long the run.
+"""
+
+from netevo.engine.core.layout import LEVELS, Core, Levels
+from netevo.engine.core.lists import append, clear
+from netevo.engine.core.routines import reserve
+
+# The top level stays about this far above the base: 2^30 members of it still fit in 63 bits.
+HEADROOM = 30
+
+
+def reset(core: Core, levels: Levels) -> None:
+    reserve(core, levels.members.blocks, LEVELS)
+    for level in range(LEVELS):
+        clear(levels.members.blocks[level])
+    levels.members.used = levels.count = levels.mass = 0
+
+
+def move(core: Core, levels: Levels, node: int, level: int) -> None:
+    """Put a node in a level; level 0 takes it out."""
+    members, entry = levels.members, levels.entries[node]
+    if entry.level > 0:
+        block = members.blocks[entry.level]
+        block.length -= 1
+        last = members.pool[block.start + block.length]
+        members.pool[block.start + entry.position] = last
+        levels.entries[last].position = entry.position
+        levels.mass -= 1 << max(entry.level - levels.base, 0)
+        levels.count -= 1
+    entry.level = level
+    if level > 0:
+        if level > levels.top or levels.count == 0:
+            set_top(levels, level)
+        block = members.blocks[level]
+        entry.position = block.length
+        append(core, members, block, node)
+        levels.mass += 1 << max(level - levels.base, 0)
+        levels.count += 1
+
+
+def set_top(levels: Levels, top: int) -> None:
+    levels.top = top
+    if abs(top - levels.base - HEADROOM) > 2:
+        levels.base = top - HEADROOM
+        levels.mass = levels.count
+        for level in range(max(levels.base, 0) + 1, top + 1):
+            levels.mass += levels.members.blocks[level].length * ((1 << (level - levels.base)) - 1)
+
+
+def settle(levels: Levels) -> None:
+    """Lower the top to the highest level in use. There must be one."""
+    top = levels.top
+    while levels.members.blocks[top].length == 0:
+        top -= 1
+    if top != levels.top:
+        set_top(levels, top)
+
+
+def member_at(levels: Levels, fraction: float) -> int:
+    """The node that lies this far through the total mass."""
+    remaining = min(int(fraction * levels.mass), levels.mass - 1)
+    level = levels.top
+    while True:
+        block = levels.members.blocks[level]
+        shift = max(level - levels.base, 0)
+        if remaining < block.length << shift:
+            return levels.members.pool[block.start + (remaining >> shift)]
+        remaining -= block.length << shift
+        level -= 1

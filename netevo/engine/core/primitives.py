@@ -1,0 +1,58 @@
+"""The few operations that have one body here and another in `compiler.intrinsics`."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from netevo.engine.core.layout import Core, Hook, Sampler
+from netevo.engine.structs import Buffer, Int64s
+from netevo.errors import PluginError
+
+
+def prefetch(buffer: Buffer[Any], index: float) -> None:
+    """Hint that an item will be read soon. Any index is safe."""
+
+
+def binary_exponent(value: float) -> int:
+    """The biased exponent of the float just below `value`: value <= 2^(result - 1022)."""
+    return max(math.frexp(math.nextafter(value, 0))[1] + 1022, 0) if value > 5e-324 else 0
+
+
+def whole(value: int) -> int:
+    """A plugin's id or count as a plain integer. A float is refused, never rounded."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise PluginError(f"{value!r} is not a whole number, as ids and counts must be") from None
+
+
+def window(buffer: Int64s, start: int, length: int) -> Sequence[int]:
+    """Part of a buffer, as a read-only sequence."""
+    return tuple(buffer[index] for index in range(start, start + length))
+
+
+def sampler_of(core: Core, kernel: Any) -> Sampler:
+    try:
+        sampler: Sampler = core.machine.samplers[kernel]
+    except (KeyError, TypeError):
+        raise PluginError(f"{kernel!r} is not a kernel field of a mechanism in the model") from None
+    return sampler
+
+
+def call_hook(core: Core, hook: Hook, node: int) -> None:
+    core.machine.hooks[hook.number](node)
+
+
+def call_weight(core: Core, hook: Hook) -> float:
+    """The hook's weight for `core.subject`."""
+    weight: float = core.machine.hooks[hook.number](0)
+    return weight
+
+
+def try_weight(core: Core, hook: Hook) -> float:
+    """As `call_weight`, for an age that the run may never reach: an exception gives NaN."""
+    try:
+        return call_weight(core, hook)
+    except Exception:
+        return math.nan

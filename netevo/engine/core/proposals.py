@@ -1,0 +1,95 @@
+"""Samplers that keep no structure of their own: for linear kernels, and those under a line."""
+
+from netevo.engine.core.indices import degree, index_degrees
+from netevo.engine.core.layout import CONCAVE, LOOKAHEAD, TOTAL, Core, Proposal, Sampler
+from netevo.engine.core.primitives import prefetch
+from netevo.engine.core.randomness import uniform
+from netevo.engine.core.routines import routine
+from netevo.engine.core.slots import is_dead, is_live_end
+from netevo.engine.core.weighing import kernel_weight
+
+
+def propose(core: Core, proposal: Proposal) -> int:
+    """One draw. Returns -1 if it fell on an empty or dead slot."""
+    ends = proposal.end_mass * core.end_span
+    total = ends + proposal.node_mass * core.node_span
+    # Cache misses are the main cost, so each number is drawn early, and its end is fetched.
+    later = uniform(proposal.stream)
+    turn = proposal.stream.counter & (LOOKAHEAD - 1)
+    position = proposal.ahead[turn] * total
+    proposal.ahead[turn] = later
+    prefetch(core.ends, later * total)
+    if position < ends:
+        end = (int(position) | proposal.set_bits) & proposal.kept_bits
+        proposal.end = end
+        return core.ends[end] if end < 2 * core.edge_slots and is_live_end(core, end) else -1
+    proposal.end = -1
+    if position >= total:
+        return -1
+    node = int((position - ends) / proposal.node_mass)
+    return node if node < core.node_slots and not is_dead(core, node) else -1
+
+
+def is_among(core: Core, node: int, start: int, count: int) -> bool:
+    position = start
+    while position < start + count and core.scratch[position] != node:
+        position += 1
+    return position < start + count
+
+
+@routine
+def draw_by_rejection(core: Core, sampler: Sampler, start: int, excluded: int) -> int:
+    """A node other than the `excluded` ones from `start` in the scratch buffer, or -1."""
+    proposal = sampler.proposal
+    if core.edge_slots == 0 and sampler.table[0] == 0:
+        return -1
+    if sampler.method == CONCAVE and proposal.tangent_spans != both_spans(core):
+        fit_tangent(core, sampler)
+    for _ in range(core.node_slots + 64):
+        node = propose(core, proposal)
+        if node < 0:
+            core.waste += 1
+        elif excluded > 0 and is_among(core, node, start, excluded):
+            pass
+        elif sampler.method != CONCAVE:
+            return node
+        else:
+            k = degree(core, node, sampler.by)
+            line = proposal.tangent_offset + proposal.tangent_slope * k
+            if uniform(core.stream) * line < kernel_weight(sampler, k):
+                return node
+    return draw_by_scan(core, sampler, start, excluded)
+
+
+def both_spans(core: Core) -> int:
+    return (core.end_span << 31) + core.node_span + 1
+
+
+def fit_tangent(core: Core, sampler: Sampler) -> None:
+    """Propose by the kernel's tangent at the mean degree, which lies above it everywhere."""
+    proposal = sampler.proposal
+    ends_per_degree = 1 if sampler.by == TOTAL else 2
+    pivot = (core.end_span / ends_per_degree + 1) / (core.node_span + 1)
+    height = sampler.slope * pivot**sampler.power
+    proposal.tangent_offset = sampler.offset + (1 - sampler.power) * height
+    proposal.tangent_slope = sampler.power * height / pivot
+    proposal.node_mass = ends_per_degree * proposal.tangent_offset / proposal.tangent_slope
+    proposal.tangent_spans = both_spans(core)
+
+
+@routine
+def draw_by_scan(core: Core, sampler: Sampler, start: int, excluded: int) -> int:
+    """The last resort, when hardly any slot is eligible: visit them all."""
+    had_degrees = core.has_degrees
+    if not had_degrees:
+        index_degrees(core)
+    chosen, total = -1, 0.0
+    for node in range(core.node_slots):
+        weight = kernel_weight(sampler, degree(core, node, sampler.by))
+        if weight > 0 and not is_dead(core, node) and not is_among(core, node, start, excluded):
+            total += weight
+            if uniform(core.stream) * total < weight:
+                chosen = node
+    core.has_degrees = had_degrees  # keeping them would slow the rest of the run
+    sampler.proposal.end = -1
+    return chosen

@@ -1,0 +1,67 @@
+"""Reclaiming dead slots between steps, which keeps memory in line with the living network."""
+
+from netevo.engine.core.changes import widen
+from netevo.engine.core.layout import Core
+from netevo.engine.core.routines import reserve, routine
+from netevo.engine.core.slots import birth_number
+from netevo.engine.structs import Int32s
+
+
+def is_due(core: Core) -> bool:
+    if core.dead_nodes + core.dead_edges == 0:
+        return False
+    slots = core.node_slots + core.edge_slots
+    return 4 * core.dead_nodes > core.node_slots or 4 * core.dead_edges + 2 * core.waste > slots
+
+
+@routine
+def gather(core: Core, ends: Int32s) -> int:
+    """Number the living nodes, and write the living edges in those numbers. Returns their count."""
+    renumbering = core.renumbering
+    reserve(core, renumbering, core.node_slots)
+    living = 0
+    # Deaths are unpredictable, so both loops use arithmetic in place of branches.
+    for node in range(core.node_slots):
+        dead = (core.dead[node >> 3] >> (node & 7)) & 1
+        renumbering[node] = living | -dead
+        living += 1 - dead
+    kept = 0
+    for edge in range(core.edge_slots):
+        u, v = core.ends[2 * edge], core.ends[2 * edge + 1]
+        source, target = renumbering[max(u, 0)], renumbering[max(v, 0)]
+        ends[2 * kept], ends[2 * kept + 1] = source, target
+        kept += (u | source | target) >= 0
+    return kept
+
+
+@routine
+def sweep(core: Core) -> None:
+    core.edge_slots = gather(core, core.ends)
+    living = core.node_slots - core.dead_nodes
+    if core.dead_nodes > 0:
+        reserve(core, core.ids, living + 1)
+        kept = 0
+        for node in range(core.node_slots):
+            core.ids[kept] = birth_number(core, node)
+            core.born[kept] = core.born[node]
+            for number in range(core.states.capacity):
+                values = core.states[number].values
+                values[kept] = values[node]
+            kept += core.renumbering[node] >= 0
+        for byte in range((core.node_slots + 7) >> 3):
+            core.dead[byte] = 0
+        core.swept += core.dead_nodes
+        core.node_slots = core.numbered = living
+    core.dead_nodes = core.dead_edges = core.edges_lost = core.waste = 0
+    core.node_span = core.end_span = 0
+    widen(core, living, core.edge_slots)
+    drop_indices(core)
+    core.placed = core.changed_count = 0
+    for number in range(core.samplers.capacity):
+        core.samplers[number].levels.stale = True
+
+
+def drop_indices(core: Core) -> None:
+    core.has_degrees = core.has_adjacency = core.has_pairs = False
+    core.observed = core.events.capacity > 0
+    core.newest = -1

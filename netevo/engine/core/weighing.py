@@ -1,0 +1,158 @@
+"""A node's weight now, and a bound on it until the end of the epoch.
+
+Weights that read age change without any event, so the levels hold upper bounds. A hook that reads
+only age is tried once at every age, which finds all its peaks. One that reads more is bounded by
+its values now and at the horizon; a probe and an audit look for peaks in between.
+"""
+
+import math
+
+from netevo.engine.core.indices import degree
+from netevo.engine.core.layout import OCTAVES, TABULATED_DEGREES, Core, Factor, Sampler, Survey
+from netevo.engine.core.primitives import binary_exponent, call_weight, try_weight
+from netevo.engine.core.routines import fail, routine, warn
+from netevo.engine.core.slots import birth_number, is_dead
+
+ROUNDING = 1 + 1e-9
+LARGEST = 1.7976931348623157e308
+MOST_NODES_STEPWISE = 10_000
+PEAK_ADVICE = (
+    "its weight rises and then falls with age, and reads degree or state too. Move the age part "
+    "into a mechanism whose weight reads only age, which may have any shape"
+)
+PEAK_WARNING = f"every weight is recomputed at each step, which is slow, because {PEAK_ADVICE}"
+PEAK_ERROR = f"cannot be sampled past {MOST_NODES_STEPWISE:,} nodes, because {PEAK_ADVICE}"
+
+
+def kernel_weight(sampler: Sampler, k: int) -> float:
+    """The weight before any factor."""
+    return sampler.table[k] if k < TABULATED_DEGREES else formula(sampler, k)
+
+
+def formula(sampler: Sampler, k: int) -> float:
+    base = max(float(k), sampler.floor)
+    return sampler.offset + sampler.slope * (base if sampler.power == 1 else base**sampler.power)
+
+
+def present(core: Core, node: int) -> None:
+    """Make a node the one that weight hooks see."""
+    subject = core.subject
+    subject.slot = node
+    subject.degree = core.degrees[node]
+    subject.in_degree = core.in_degrees[node] if core.directed else -1
+    subject.age = core.step - core.born[node] + 1
+
+
+def factor_value(core: Core, factor: Factor) -> float:
+    actor, core.actor = core.actor, factor.hook.part
+    value = call_weight(core, factor.hook)
+    if not 0 <= value < math.inf:
+        node = birth_number(core, core.subject.slot)
+        fail(core, "node {} has weight {}, but a weight must be finite and 0 or more", node, value)
+    core.actor = actor
+    return value
+
+
+def weigh(core: Core, sampler: Sampler, node: int, bounded: bool) -> float:
+    """The node's weight. If `bounded`, `sampler.bound` holds for it through the horizon."""
+    k = degree(core, node, sampler.by)
+    weight = bound = kernel_weight(sampler, k)
+    if sampler.factors.capacity > 0:
+        present(core, node)
+        for number in range(sampler.factors.capacity):
+            factor = sampler.factors[number]
+            value = factor_value(core, factor)
+            weight *= value
+            if bounded and factor.survey.has_risen:
+                value = max(value, highest_ahead(core, sampler, factor))
+            bound *= value
+    if not weight < math.inf:
+        core.actor = sampler.part
+        number = birth_number(core, node)
+        fail(core, "node {} of degree {} has weight inf in its kernel", number, k)
+    sampler.bound = min(bound, LARGEST) if bound > weight else weight
+    return weight
+
+
+@routine
+def highest_ahead(core: Core, sampler: Sampler, factor: Factor) -> float:
+    """A bound on the subject's factor at every later step through the horizon."""
+    age, highest = core.subject.age, 0.0
+    while sampler.epoch.horizon > core.step:
+        core.subject.age = age + sampler.epoch.horizon - core.step
+        value = try_weight(core, factor.hook)
+        if 0 <= value < math.inf:
+            highest = value
+            if factor.survey.has_peaks:
+                for number in range(octave(age), octave(core.subject.age) + 1):
+                    highest = max(highest, factor.survey.peaks[number])
+            break
+        # The run may end before that age, so it is no error yet.
+        sampler.epoch.horizon = (core.step + sampler.epoch.horizon) // 2
+    core.subject.age = age
+    return highest
+
+
+def octave(age: int) -> int:
+    return min(max(binary_exponent(float(age)) - 1022, 0), OCTAVES - 1)
+
+
+def extend(core: Core, factor: Factor, survey: Survey, last_age: int) -> None:
+    """Try the subject's factor at each further age, and stop before any that fails."""
+    while survey.age < last_age:
+        core.subject.age = survey.age + 1
+        value = try_weight(core, factor.hook)
+        if not 0 <= value < math.inf:
+            return
+        survey.age += 1
+        if survey.rising and value * ROUNDING < survey.turn:
+            number = octave(survey.turn_age)
+            survey.peaks[number] = max(survey.peaks[number], survey.turn)
+            survey.rising, survey.has_peaks = False, True
+        elif not survey.rising and value > survey.turn * ROUNDING:
+            survey.rising = survey.has_risen = True
+        if value >= survey.turn if survey.rising else value <= survey.turn:
+            survey.turn, survey.turn_age = value, survey.age
+
+
+@routine
+def survey_ages(core: Core, sampler: Sampler) -> bool:
+    """Look ahead to the horizon. Returns whether any weight may rise before it."""
+    oldest, newest = 0, core.node_slots - 1
+    while is_dead(core, oldest):
+        oldest += 1
+    while is_dead(core, newest):
+        newest -= 1
+    may_rise = False
+    for number in range(sampler.factors.capacity):
+        factor = sampler.factors[number]
+        survey = factor.survey
+        if factor.reads_only_age:
+            present(core, oldest)
+            age = core.subject.age
+            extend(core, factor, survey, age + sampler.epoch.horizon - core.step)
+            if survey.age < age:
+                core.subject.age = survey.age + 1
+                factor_value(core, factor)  # fails again, this time aloud
+            sampler.epoch.horizon = min(sampler.epoch.horizon, core.step + survey.age - age)
+        elif factor.reads_age:
+            for node in (oldest, newest):
+                present(core, node)
+                survey.age, survey.turn, survey.rising = core.subject.age - 1, math.inf, False
+                extend(core, factor, survey, core.subject.age + sampler.epoch.horizon - core.step)
+            survey.has_risen = True  # for some other degree or state, it may
+            if survey.has_peaks:
+                go_stepwise(core, sampler, factor)
+        may_rise = may_rise or survey.has_risen
+    return may_rise
+
+
+def go_stepwise(core: Core, sampler: Sampler, factor: Factor) -> None:
+    actor, core.actor = core.actor, factor.hook.part
+    if core.node_slots - core.dead_nodes > MOST_NODES_STEPWISE:
+        fail(core, PEAK_ERROR, 0, 0)
+    if not sampler.epoch.stepwise:
+        warn(core, PEAK_WARNING)
+    core.actor = actor
+    sampler.epoch.stepwise = True
+    sampler.epoch.horizon, sampler.epoch.length = core.step, 0

@@ -1,0 +1,233 @@
+"""A model wired to a core: its memory, samplers, hooks and routines."""
+
+import ctypes
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.engine import kernels, native
+from netevo.engine.binding import WEIGHT, Binding, compile_all, weight_view
+from netevo.engine.core.layout import COUNTS, EVENT_WIDTH, LEVELS, Core, Hook, Sampler, State
+from netevo.engine.core.routines import ROUTINES, Routine
+from netevo.engine.generators import Generators
+from netevo.engine.memory import Memory, OutOfMemory
+from netevo.engine.network import Column, Network
+from netevo.engine.structs import Buffer, Struct
+from netevo.errors import PluginError
+from netevo.fields import Kernel, NodeState, state_columns
+from netevo.model import Model
+from netevo.parts import Part
+from netevo.registry import describe_error
+
+log = logging.getLogger("netevo")
+EVENTS_PER_CHUNK = 2**18
+MOST_FORESIGHT = 64
+_HALVES = np.ldexp(1.0, 1022 - np.arange(LEVELS))
+
+
+class Machine:
+    """Everything that a run needs except its network, which `state.restore` puts in."""
+
+    def __init__(self, model: Model, compiled: bool, earlier_states: tuple[str, ...] = ()) -> None:
+        self.model, self.compiled = model, compiled
+        self.memory = Memory()
+        self.core = core = Core()
+        core.machine = self  # type: ignore[misc]
+        core.simple, core.directed = model.simple, model.directed
+        self.memory.adopt(core)
+        self.memory.assign(core.halves, _HALVES)
+        self.memory.allocate(core.counts, len(model.parts) * len(COUNTS))
+        self.net = Network()
+        self.net.point("_core", core)
+        self.expected_nodes = 0.0
+        self.write_events: Callable[[NDArray[np.int64]], None] | None = None
+        self._write_error: BaseException | None = None
+        self._keep: list[Any] = []
+
+        hooks = ("netevo_step", "netevo_node_added", WEIGHT)
+        self.bindings = [Binding(p, name) for p in model.parts for name in hooks if p.hook(name)]
+        self.snapshots = [Binding(p, n) for p in model.parts if p.hook(n := "netevo_snapshot")]
+        self._make_states(earlier_states)
+        self._make_samplers()
+        self._connect_hooks()
+
+    def _make_states(self, earlier: tuple[str, ...]) -> None:
+        fields = {f"{p.name}.{name}": s for p in self.model.parts for name, s in p.states.items()}
+        if len(set(fields.values())) < len(fields):
+            raise PluginError(f"two of {', '.join(fields)} are one node_state, inherited twice")
+        # State from an earlier stage stays with its nodes; new nodes have none.
+        fields |= {name: NodeState(np.nan) for name in earlier if name not in fields}
+        self.memory.allocate(self.core.states, len(fields))
+        self.states: dict[str, State] = {}
+        self.columns: dict[NodeState, Column] = {}
+        for number, (name, field) in enumerate(fields.items()):
+            state = self.states[name] = self.core.states[number]
+            self.memory.adopt(state)
+            state.default = field.default
+            column = self.columns[field] = Column()
+            column.point("_core", self.core)
+            column.point("_state", state)
+
+    def _make_samplers(self) -> None:
+        core = self.core
+        owned = [
+            (n, p, *item) for n, p in enumerate(self.model.parts) for item in p.kernels.items()
+        ]
+        self.memory.allocate(core.samplers, len(owned))
+        self.samplers: dict[Kernel, Sampler] = {}
+        self.named_samplers = {"any node": core.any_node, "any edge": core.any_edge}
+        kernels.configure(core.any_node, Kernel(power=0), False, self.memory)
+        kernels.configure(core.any_edge, Kernel(), False, self.memory)
+        for number, (position, part, field, kernel) in enumerate(owned):
+            sampler = core.samplers[number]
+            self.samplers[kernel] = self.named_samplers[f"{part.name}.{field}"] = sampler
+            self.memory.adopt(sampler)
+            sampler.part = position
+            kernels.configure(sampler, kernel, bool(self.model.factors(kernel)), self.memory)
+
+    def _connect_hooks(self) -> None:
+        states = {field: column._state for field, column in self.columns.items()}
+        view, own_columns = weight_view(self.core.subject, states)
+        for binding in self.bindings:
+            if binding.name != WEIGHT:
+                binding.connect(self.net, self.columns, self.samplers)
+                continue
+            if binding.reading.draws_elsewhere:
+                raise PluginError(
+                    f"plugin {binding.part.name}: a weight cannot be random, but "
+                    f"{binding.reading.obstacle}. Draw in netevo_node_added, into node state"
+                )
+            binding.connect(view, own_columns, self.samplers)
+            for name in binding.reads.intersection(binding.part.states):
+                self.states[f"{binding.part.name}.{name}"].watched = True
+        self.hooks = [binding.python for binding in self.bindings]
+
+    def assemble(self) -> None:
+        """Compile or load the code, and fill the core's tables of addresses."""
+        core = self.core
+        if self.compiled:
+            compile_all(self.bindings, self.snapshots)
+            native.warm_up([routine.function for routine in ROUTINES if routine.compiled])
+            for routine in ROUTINES:
+                core.routines[routine.number] = self._routine_address(routine)
+        for table, name in (
+            (core.step_hooks, "netevo_step"),
+            (core.node_hooks, "netevo_node_added"),
+        ):
+            chosen = [binding for binding in self.bindings if binding.name == name]
+            self.memory.allocate(table, len(chosen))
+            for number, binding in enumerate(chosen):
+                self._install(binding, table[number])
+        core.decorated = bool(core.states.capacity or core.node_hooks.capacity)
+        weights = {
+            binding.part.name: binding for binding in self.bindings if binding.name == WEIGHT
+        }
+        for kernel, sampler in self.samplers.items():
+            self._install_factors(sampler, [weights[p.name] for p in self.model.factors(kernel)])
+        in_python = [b for b in (*self.bindings, *self.snapshots) if not b.code]
+        found = [generator for b in in_python for generator in b.reading.generators]
+        self.generators = Generators(found, active=bool(in_python))
+
+    def position(self, part: Part) -> int:
+        return [own.name for own in self.model.parts].index(part.name)
+
+    def _install(self, binding: Binding, hook: Hook) -> None:
+        hook.part = self.position(binding.part)
+        hook.number = self.bindings.index(binding)
+        binding.install(hook)
+
+    def _install_factors(self, sampler: Sampler, bindings: list[Binding]) -> None:
+        self.memory.allocate(sampler.factors, len(bindings))
+        for number, binding in enumerate(bindings):
+            factor = sampler.factors[number]
+            self._install(binding, factor.hook)
+            factor.reads_age, factor.reads_only_age = (
+                "age" in binding.reads,
+                binding.reads == {"age"},
+            )
+            # Compiled code is a pure function of what it reads. Python code need not be.
+            factor.suspect = not binding.code or factor.reads_age > factor.reads_only_age
+            factor.survey.turn = np.inf
+            sampler.reads_age |= factor.reads_age
+            sampler.audited |= factor.suspect
+
+    def _routine_address(self, routine: Routine[..., Any]) -> int:
+        """The routine's code, or a callback that stands in for it until it is first needed."""
+        function = routine.function
+        if routine.compiled and (code := native.loaded(native.key_of(function))):
+            return code
+        signature = native.signature_of(function)
+
+        def enter(_: int, *words: Any) -> Any:
+            if routine.compiled:
+                return self.call(routine, *words)
+            return function(self.core, *map(_from_word, signature.arguments[1:], words))
+
+        self._keep.append(signature.callback(enter))
+        return native.address_of(self._keep[-1])
+
+    def call(self, routine: Routine[..., Any], *arguments: Any) -> Any:
+        """Call a routine's compiled code."""
+        code = self.core.routines[routine.number] = native.engine_address(routine.function)
+        return native.signature_of(routine.function).call(code, self.core, *arguments)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Plugins' code runs inside this, and its errors leave with the plugin and the step."""
+        token = state_columns.set(self.columns)
+        try:
+            with self.generators.lent():
+                yield
+        except (Exception, SystemExit) as error:
+            if isinstance(error, OutOfMemory) or error is self._write_error:
+                raise
+            raise PluginError(f"{self._place()}: {describe_error(error)}") from error
+        finally:
+            state_columns.reset(token)
+
+    def _place(self) -> str:
+        return f"plugin {self.model.parts[self.core.actor].name}, step {self.core.step}"
+
+    def warn(self, message: str) -> None:
+        log.warning(f"{self._place()}: {message}")
+
+    def grow(self, buffer: Buffer[Any], needed: int) -> None:
+        core = self.core
+        if core.stop:
+            raise KeyboardInterrupt  # ends a step that never would
+        if ctypes.addressof(buffer) == ctypes.addressof(core.scratch):
+            self._keep.append(self.memory.array(buffer))  # the hook may still be reading it
+            self.memory.grow(buffer, needed, 2)
+        else:
+            ahead = 1.1 * self.expected_nodes / max(core.node_slots - core.dead_nodes, 1)
+            self.memory.grow(buffer, needed, min(ahead, MOST_FORESIGHT))
+
+    def log_events(self, write: Callable[[NDArray[np.int64]], None]) -> None:
+        self.write_events = write
+        self.memory.allocate(self.core.events, EVENT_WIDTH * EVENTS_PER_CHUNK)
+        self.core.observed = True
+
+    def flush_events(self) -> None:
+        events = self.memory.array(self.core.events)[: self.core.events_used]
+        self.core.events_used = 0
+        try:
+            if self.write_events:
+                self.write_events(events.reshape(-1, EVENT_WIDTH))
+        except Exception as error:
+            self._write_error = error
+            raise
+
+    def close(self) -> None:
+        """Break the cycles through the core, so that its memory is freed at once."""
+        self.core.__dict__.clear()
+        self.__dict__.clear()
+
+
+def _from_word(kind: Any, word: Any) -> Any:
+    if kind is str:
+        return word.decode()
+    return kind.from_address(word) if issubclass(kind, Struct) else word

@@ -1,0 +1,79 @@
+"""The NumPy arrays behind a run's buffers."""
+
+import ctypes
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.engine.structs import Buffer, Struct
+from netevo.errors import InputError
+
+SMALL = 2**26  # bytes that are not worth asking the system about
+
+
+class OutOfMemory(InputError):
+    pass
+
+
+def require_memory(size: float, purpose: str) -> None:
+    if size > SMALL and size > (free := available_memory()):
+        raise OutOfMemory(
+            f"{purpose} needs about {size / 1e9:,.1f} GB of memory; {free / 1e9:,.1f} GB is free"
+        )
+
+
+def available_memory() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
+
+
+class Memory:
+    """Owns the array of each buffer inside the structs that it has adopted."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[int, NDArray[Any]] = {}
+
+    def adopt(self, struct: Struct) -> None:
+        for offset, empty in _buffers(type(struct)):
+            self._arrays[ctypes.addressof(struct) + offset] = empty
+
+    def array(self, buffer: Buffer[Any]) -> NDArray[Any]:
+        return self._arrays[ctypes.addressof(buffer)]
+
+    def assign(self, buffer: Buffer[Any], array: NDArray[Any]) -> None:
+        assert array.dtype == self.array(buffer).dtype and array.flags.c_contiguous
+        self._arrays[ctypes.addressof(buffer)] = array
+        buffer.address, buffer.capacity = array.ctypes.data, len(array)
+
+    def fill(self, buffer: Buffer[Any], values: Any) -> None:
+        """Give the buffer a copy of `values`."""
+        self.assign(buffer, np.array(values, self.array(buffer).dtype))
+
+    def allocate(self, buffer: Buffer[Any], length: int) -> None:
+        self.assign(buffer, np.zeros(length, self.array(buffer).dtype))
+
+    def grow(self, buffer: Buffer[Any], needed: int, foresight: float) -> None:
+        """Make room for `foresight` times the need: pages cost nothing until they are written."""
+        old = self.array(buffer)
+        require_memory(needed * old.itemsize, "the growing network")
+        length = max(int(needed * foresight), needed + len(old) // 2, 256)
+        if length * old.itemsize > SMALL:
+            length = max(needed, min(length, available_memory() // old.itemsize))
+        self.allocate(buffer, length)
+        self.array(buffer)[: len(old)] = old
+
+
+@cache
+def _buffers(cls: type[Struct]) -> list[tuple[int, NDArray[Any]]]:
+    def walk(kind: Any, offset: int) -> Iterator[tuple[int, NDArray[Any]]]:
+        if issubclass(kind, Buffer):
+            yield offset, np.zeros(0, np.dtype(kind.item))
+        elif issubclass(kind, Struct):
+            for name, inner, *_ in kind._fields_:
+                yield from walk(inner, offset + getattr(kind, name).offset)
+
+    return list(walk(cls, 0))

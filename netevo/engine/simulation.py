@@ -1,0 +1,233 @@
+"""Driving a run from its start, or from an earlier result, to its target."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypedDict, Unpack
+
+import attrs
+import numpy as np
+
+from netevo import progress
+from netevo.engine import snapshots, state, targets
+from netevo.engine.core.layout import ADD_EDGE, ADD_NODE
+from netevo.engine.core.loop import advance, decorate_all
+from netevo.engine.core.sweep import sweep
+from netevo.engine.interrupts import interruptible
+from netevo.engine.machine import EVENTS_PER_CHUNK, Machine
+from netevo.engine.observers import Moment, Observer
+from netevo.engine.starts import starting_graph
+from netevo.errors import InputError, unknown
+from netevo.experiments.seeds import fresh
+from netevo.model import Model
+from netevo.plan import Plan
+from netevo.run import Origin, Run, state_names
+
+UNCOMPILED_CHUNK = 1000  # steps between updates of the progress bar
+
+
+class RunOptions(TypedDict, total=False):
+    """How a run is carried out and watched. None of these changes the network."""
+
+    compile: bool  # False runs every hook, and the engine, as plain Python
+    progress: bool  # show a bar on a terminal; True by default
+    events: str | os.PathLike[str] | None  # stream the event log to this CSV file
+    observers: Sequence[Observer]
+    patience: int  # steps without a new largest size before a node target is given up
+
+
+def begin(
+    model: Model,
+    nodes: int | None,
+    steps: int | None,
+    seed: int | None,
+    start: Any,
+    start_nodes: int | None,
+    start_edges: int | None,
+    **options: Unpack[RunOptions],
+) -> Run:
+    plan, prepared = _plan(model, nodes, steps, 0)
+    seed = targets.count("seed", seed)
+    seed = fresh() if seed is None else seed
+    if plan.nodes is not None:
+        targets.check_target(plan.nodes, plan)
+    sizes = targets.count("start_nodes", start_nodes), targets.count("start_edges", start_edges)
+    graph = starting_graph(plan, seed, start, *sizes)
+    target = targets.Target.of(plan, 0, 0, graph.node_count, graph.edge_count, _patience(options))
+    labels = None if graph.labels is None else tuple(graph.names)
+    origin = Origin(((1, str(model), seed),), graph.node_count, graph.edge_count, labels)
+    simulation = Simulation(model, prepared, origin, target, options)
+
+    def load(machine: Machine) -> None:
+        state.restore_slots(machine, state.Slots.starting(graph.node_count, graph.edges))
+        given = {
+            full: graph.node_attributes[short]
+            for full, short in state_names(machine.states).items()
+            if short in graph.node_attributes
+        }
+        for name, values in given.items():
+            if values.dtype.kind not in "biuf":
+                raise InputError(f"the starting graph's values for {name} are not numbers")
+        simulation.open_stage(given)
+
+    return simulation.run(load)
+
+
+def resume(
+    run: Run,
+    model: Model | None,
+    nodes: int | None,
+    steps: int | None,
+    seed: int | None,
+    **options: Unpack[RunOptions],
+) -> Run:
+    model, seed, saved = model or run.model, targets.count("seed", seed), run.saved
+    is_same = model.to_dict() == run.model.to_dict() and str(model) == str(run.model)
+    is_same = is_same and seed in (None, run.seed)
+    if model.directed != run.model.directed:
+        raise InputError("a later stage cannot change whether the network is directed")
+    if model.simple and not run.model.simple and (run.loops or run.parallel_edges):
+        raise InputError("a --simple stage cannot follow a network with loops or parallel edges")
+    if not run.node_count:
+        raise InputError("the network has died out, so there is nothing to continue")
+    stage_start = saved.draws.stage_start if is_same else run.steps
+    plan, prepared = _plan(model, nodes, steps, run.steps - stage_start)
+    sizes = run.node_count, run.edge_count
+    target = targets.Target.of(plan, run.steps, stage_start, *sizes, _patience(options))
+    stage = run.steps + 1, str(model), run.seed if seed is None else seed
+    origin = run.origin if is_same else attrs.evolve(run.origin, stages=(*run.origin.stages, stage))
+    simulation = Simulation(model, prepared, origin, target, options, tuple(saved.states))
+
+    def load(machine: Machine) -> None:
+        if is_same:
+            state.seed_streams(machine, origin.seed, stage_start)
+            state.restore(machine, saved)
+            return
+        state.restore_slots(machine, saved.slots)
+        state.restore_counts(machine, saved.counts)
+        simulation.open_stage(saved.states, saved.slots)
+
+    return simulation.run(load)
+
+
+def _plan(model: Model, nodes: Any, steps: Any, steps_done: int) -> tuple[Plan, Model]:
+    nodes, steps = targets.count("nodes", nodes), targets.count("steps", steps)
+    if nodes is not None and steps is not None:
+        raise InputError("give either --nodes or --steps, not both")
+    in_stage = None if steps is None else steps_done + steps
+    plan = Plan(model.given, model.simple, model.directed, nodes, in_stage, running=True)
+    return plan, model.prepared_by(plan)
+
+
+def _patience(options: RunOptions) -> int:
+    for name in options.keys() - RunOptions.__annotations__.keys():
+        raise unknown("option", name, RunOptions.__annotations__)
+    return targets.count("patience", options.get("patience")) or targets.PATIENCE
+
+
+@attrs.define
+class Simulation:
+    model: Model
+    prepared: Model
+    origin: Origin
+    target: targets.Target
+    options: RunOptions
+    earlier_states: tuple[str, ...] = ()
+    machine: Machine = attrs.field(init=False)
+
+    def run(self, load: Callable[[Machine], None]) -> Run:
+        with ExitStack() as stack:
+            write = stack.enter_context(self._event_log())
+            shown = stack.enter_context(
+                progress.bar("Simulating", 1, self.options.get("progress", True))
+            )
+            compiled = self.options.get("compile", True)
+            machine = self.machine = Machine(self.prepared, compiled, self.earlier_states)
+            machine.expected_nodes = self.target.expected_nodes
+            self._guarded(machine.assemble, lambda: None)
+            load(machine)
+            for binding in machine.bindings:
+                binding.report()
+            self.target.arm(machine.core)
+            if write:
+                _log_network(self.result(), write)
+                machine.log_events(write)
+            self._step_to_target(lambda: shown(self.target.fraction(machine.core)))
+            machine.flush_events()
+            result = self.result(copy=False)
+        machine.close()
+        return result
+
+    def open_stage(self, states: dict[str, Any], slots: state.Slots | None = None) -> None:
+        """Start this model's streams, and give the nodes any state that they do not bring."""
+        machine, core = self.machine, self.machine.core
+        core.stage_start = core.step
+        state.seed_streams(machine, self.origin.seed, core.step)
+        if slots:
+            states = {name: slots.living(values) for name, values in states.items()}
+            for column in machine.states.values():
+                machine.memory.allocate(column.values, core.node_slots)
+            sweep(core)
+        if core.decorated:
+            self._in_hooks(lambda: decorate_all(core), lambda: None)
+        state.restore_states(machine, states)
+
+    def _step_to_target(self, tick: Callable[[], None]) -> None:
+        machine, core = self.machine, self.machine.core
+        observers = list(self.options.get("observers", ()))
+        due = [observer.next_step(core.step - 1) for observer in observers]
+        intervals = [snapshots.interval(binding) for binding in machine.snapshots]
+        while True:
+            finished = self.target.is_met(core)
+            for number, observer in enumerate(observers):
+                if finished or ((step := due[number]) is not None and step <= core.step):
+                    observer.observe(Moment(machine, self.result))
+                    due[number] = observer.next_step(core.step)
+            if finished:
+                return
+            stops = [self.target.last_step, *(step for step in due if step is not None)]
+            stops += [(core.step // every + 1) * every for every in intervals]
+            stops += [core.step + UNCOMPILED_CHUNK] * (not machine.compiled)
+            last_step = max(min(stops), core.step + 1)
+            self._in_hooks(lambda: advance(core, last_step), tick)  # noqa: B023
+            for binding, every in zip(machine.snapshots, intervals, strict=True):
+                if core.step % every == 0:
+                    snapshots.take(machine, binding, self.origin.seed, self.result)
+            tick()
+
+    def _in_hooks(self, work: Callable[[], None], tick: Callable[[], None]) -> None:
+        with self.machine.running():
+            self._guarded(work, tick)
+
+    def _guarded(self, work: Callable[[], None], tick: Callable[[], None]) -> None:
+        if self.machine.compiled:
+            interruptible(work, tick, lambda: setattr(self.machine.core, "stop", True))
+        else:
+            work()
+
+    def result(self, copy: bool = True) -> Run:
+        saved = state.capture(self.machine, copy)
+        return Run(self.model, self.origin, saved, state.living_edges(self.machine, saved.slots))
+
+    @contextmanager
+    def _event_log(self) -> Iterator[Callable[[Any], None] | None]:
+        path, model = self.options.get("events"), self.model
+        if path is None:
+            yield None
+            return
+        from netevo.io.event_log import event_writer
+
+        metadata = {**self.origin.metadata(), "directed": model.directed, "simple": model.simple}
+        with event_writer(path, [part.name for part in model.parts], metadata) as write:
+            yield write
+
+
+def _log_network(run: Run, write: Callable[[Any], None]) -> None:
+    """Write a network as the events of time 0."""
+    ids = run.node_ids
+    for kind, rows in ((ADD_NODE, np.arange(run.node_count)[:, None]), (ADD_EDGE, run.edges)):
+        for first in range(0, len(rows), EVENTS_PER_CHUNK):
+            piece = ids[rows[first : first + EVENTS_PER_CHUNK]]
+            events = np.tile(np.array([0, kind, -1, -1, -1], np.int64), (len(piece), 1))
+            events[:, 2 : 2 + piece.shape[1]] = piece
+            write(events)

@@ -1,0 +1,56 @@
+"""`netevo_snapshot`: handing a plugin the igraph graph and a `net` with the same ids."""
+
+import numbers
+from collections.abc import Callable
+
+import numpy as np
+
+from netevo.engine import state
+from netevo.engine.binding import Binding
+from netevo.engine.core.sweep import sweep
+from netevo.engine.machine import Machine
+from netevo.errors import InputError
+from netevo.run import Run
+
+DEFAULT_INTERVAL = 1000
+
+
+def interval(binding: Binding) -> int:
+    every = getattr(binding.part.mechanism, "every", DEFAULT_INTERVAL)
+    if not isinstance(every, numbers.Real) or not every >= 1 or every % 1:
+        raise InputError(
+            f"--{binding.part.name}: every={every} must be a whole number of at least 1"
+        )
+    return int(every)  # type: ignore[call-overload,no-any-return]
+
+
+def take(machine: Machine, binding: Binding, seed: int, run: Callable[[], Run]) -> None:
+    """Call one snapshot hook.
+
+    Equal ids need a sweep, and a sweep changes later draws. So unless the hook changes nodes or
+    edges, the earlier state is put back, and a hook that only records leaves no trace.
+    """
+    core, before = machine.core, run()
+    saved = before.saved
+    sweep(core)
+    state.seed_streams(machine, seed, core.step, binding.part.name)
+    sizes = core.node_slots, core.edge_slots
+    core.actor, core.scratch_used = machine.position(binding.part), 0
+    with machine.running():
+        binding.part.call(binding.name, graph=before.graph, net=machine.net)
+    if (core.node_slots, core.edge_slots) != sizes or core.dead_nodes or core.dead_edges:
+        return
+    written = {
+        name: machine.memory.array(s.values)[: sizes[0]] for name, s in machine.states.items()
+    }
+    state.restore(machine, saved)
+    slots = saved.slots.living(np.arange(core.node_slots))
+    for name, values in written.items():
+        column = machine.memory.array(machine.states[name].values)
+        if machine.states[name].watched and not np.array_equal(
+            column[slots], values, equal_nan=True
+        ):
+            core.placed = core.changed_count = 0
+            for sampler in machine.samplers.values():
+                sampler.levels.stale = True
+        column[slots] = values

@@ -1,0 +1,314 @@
+"""Reading a hook's code: what it touches, whether it can compile, and a digest for the cache.
+
+The digest covers the hook, every helper that it reaches and every global value that they read, so
+no edit can leave stale compiled code behind.
+"""
+
+from __future__ import annotations
+
+import builtins
+import dataclasses
+import dis
+import hashlib
+import inspect
+import itertools
+import numbers
+import random
+import sys
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from netevo.fields import Kernel, NodeState
+from netevo.hooks import MechanismHooks, hook_names
+
+if TYPE_CHECKING:
+    from netevo.model import Model
+
+DEEPEST_FIELD = 4
+_MISSING = object()
+
+
+@attrs.frozen
+class Reference:
+    """A global or closure variable, with the attributes taken from it, as in `np.linalg.norm`."""
+
+    names: tuple[str, ...]
+    line: int
+
+
+@attrs.frozen
+class Scan:
+    references: tuple[Reference, ...]
+    attributes: frozenset[str]
+    stored: frozenset[str]
+    digest: bytes
+
+
+@lru_cache(maxsize=4096)
+def scan(code: CodeType) -> Scan:
+    references: list[Reference] = []
+    attributes, stored, chained = set(), set(), False
+    for op in dis.get_instructions(code):
+        is_attribute = op.opname in ("LOAD_ATTR", "LOAD_METHOD")
+        is_variable = op.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
+        if is_variable:
+            line = op.positions.lineno if op.positions else None
+            references.append(Reference((op.argval,), line or code.co_firstlineno))
+        elif is_attribute:
+            attributes.add(op.argval)
+            if chained:
+                references[-1] = Reference((*references[-1].names, op.argval), references[-1].line)
+        elif op.opname in ("STORE_ATTR", "STORE_GLOBAL") or (
+            op.opname == "STORE_DEREF" and op.argval in code.co_freevars
+        ):
+            stored.add(op.argval)
+        chained = is_variable or (chained and (is_attribute or op.opname == "EXTENDED_ARG"))
+    variables = (code.co_names, code.co_varnames, code.co_freevars, code.co_argcount)
+    digest = hashlib.sha256(code.co_code + code.co_exceptiontable + repr(variables).encode())
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            inner = scan(constant)
+            references += inner.references
+            attributes |= inner.attributes
+            stored |= inner.stored
+            digest.update(inner.digest)
+        else:
+            ordered = sorted(constant, key=repr) if isinstance(constant, frozenset) else constant
+            digest.update(repr(ordered).encode())
+    return Scan(tuple(references), frozenset(attributes), frozenset(stored), digest.digest())
+
+
+def variables_of(function: FunctionType) -> dict[str, Any]:
+    """The function's closure variables that have a value."""
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            values[name] = cell.cell_contents
+        except ValueError:
+            continue
+    return values
+
+
+def resolve(function: FunctionType) -> Iterator[tuple[Reference, Any]]:
+    """Each value that a function reads from outside, followed through modules."""
+    scopes = (variables_of(function), function.__globals__, vars(builtins))
+    for reference in scan(function.__code__).references:
+        first, *rest = reference.names
+        value = next((scope[first] for scope in scopes if first in scope), _MISSING)
+        names = [first]
+        while rest and isinstance(value, ModuleType):
+            names.append(rest.pop(0))
+            value = getattr(value, names[-1], _MISSING)
+        if value is not _MISSING:
+            yield Reference(tuple(names), reference.line), value
+
+
+def package_of(value: Any) -> str:
+    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(module).partition(".")[0]
+
+
+def helper_function(value: Any, home: str) -> FunctionType | None:
+    """The Python function behind a value, if it is the plugin's own code, to compile with it."""
+    if package_of(type(value)) == "numba":
+        value = getattr(value, "py_func", None)
+    if not isinstance(value, FunctionType):
+        return None
+    file = value.__code__.co_filename
+    installed = "site-packages" in file or "dist-packages" in file
+    standard = file.startswith((str(Path(dis.__file__).parent), "<frozen")) and not installed
+    is_own = package_of(value) in (home, "netevo_plugins") or not (installed or standard)
+    return value if is_own else None
+
+
+def is_generator(value: Any) -> bool:
+    return isinstance(value, random.Random) or (
+        type(value).__module__.startswith("numpy.random") and hasattr(value, "random")
+    )
+
+
+@attrs.define
+class Shape:
+    """The attributes of a mechanism, or of an object inside it, that a hook reads."""
+
+    owner: Any
+    values: dict[str, Any] = attrs.Factory(dict)
+    kinds: dict[str, str] = attrs.Factory(dict)
+    methods: dict[str, FunctionType] = attrs.Factory(dict)
+    unsupported: dict[str, Any] = attrs.Factory(dict)
+
+
+def kind_of(value: Any) -> str | None:
+    """How compiled code holds a field's value; None if it cannot."""
+    for kind, types in (
+        ("bool", bool | np.bool_),
+        ("float", float | np.floating),
+        ("text", str),
+        ("none", type(None)),
+        ("kernel", Kernel),
+        ("state", NodeState),
+    ):
+        if isinstance(value, types):
+            return kind
+    if isinstance(value, numbers.Integral):
+        return "int" if abs(int(value)) < 2**63 else None
+    if type(value) is tuple:
+        items = set(map(type, value))
+        if items and all(issubclass(item, numbers.Integral) for item in items):
+            return "ints"
+        return "floats" if all(issubclass(item, numbers.Real) for item in items) else None
+    if isinstance(value, np.ndarray) and value.ndim == 1 and value.flags.c_contiguous:
+        return f"array of {value.dtype}" if value.dtype.kind in "biuf" else None
+    return "object" if attrs.has(type(value)) or dataclasses.is_dataclass(value) else None
+
+
+class Reading:
+    """Everything that one hook reaches. `changing` names what Python code may assign in the run."""
+
+    def __init__(self, hook: Callable[..., Any], changing: frozenset[Any] = frozenset()) -> None:
+        self.owner = getattr(hook, "__self__", None)
+        self.function: Any = getattr(hook, "__func__", hook)
+        self.home = package_of(self.function)
+        self.attributes: set[str] = set()
+        self.changes: set[Any] = set()  # names that it assigns, and ids of arrays that it holds
+        self.generators: list[Any] = []
+        self.obstacle: str | None = None
+        self.draws_elsewhere = False
+        self.portable = True
+        self._changing = changing
+        self._hash = hashlib.sha256()
+        self._identities: list[int] = []
+        self._visited: list[FunctionType] = []
+        if isinstance(self.function, FunctionType):
+            self._visit(self.function, ())
+        else:
+            self.obstacle = "it is not a plain function"
+        while True:  # a method may read further attributes
+            known = len(self._visited)
+            self.shape = self._shape(self.owner, DEEPEST_FIELD)
+            if len(self._visited) == known:
+                break
+
+    @property
+    def digest(self) -> str:
+        """The same in any process. It covers the code fully only if the hook is `portable`."""
+        return self._hash.hexdigest()
+
+    @property
+    def assigns(self) -> bool:
+        return any(isinstance(change, str) for change in self.changes)
+
+    @property
+    def key(self) -> str:
+        return f"{self.digest}{self._identities or ''}"
+
+    def _note(self, *facts: object) -> None:
+        self._hash.update(repr(facts).encode())
+
+    def _block(self, reason: str, function: FunctionType, line: int) -> None:
+        place = f"{Path(function.__code__.co_filename).name}, line {line}"
+        self.obstacle = self.obstacle or f"{reason} ({place})"
+
+    def _visit(self, function: FunctionType, callers: tuple[FunctionType, ...]) -> None:
+        if function in callers:
+            self._block("it is recursive", function, function.__code__.co_firstlineno)
+        if function in self._visited:
+            self._note("function", self._visited.index(function))
+            return
+        self._visited.append(function)
+        found = scan(function.__code__)
+        self.attributes |= found.attributes
+        self.changes |= found.stored
+        self._note(found.digest)
+        line = function.__code__.co_firstlineno
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        arguments = ((Reference(("a default argument",), line), value) for value in defaults)
+        for reference, value in itertools.chain(resolve(function), arguments):
+            if helper := helper_function(value, self.home):
+                self._visit(helper, (*callers, function))
+            elif reason := self._read(reference.names, value):
+                self._block(reason, function, reference.line)
+
+    def _read(self, names: tuple[str, ...], value: Any) -> str | None:
+        """Take in a value that compiled code would freeze. Returns why it cannot, if so."""
+        name = ".".join(names)
+        source = getattr(value, "__self__", value)
+        module = value.__name__ if isinstance(value, ModuleType) else package_of(value)
+        self._note(name)
+        if is_generator(source) or module == "random" or _is_numpy_random(value):
+            self.draws_elsewhere = True
+            self.generators += [source] * is_generator(source)
+            return f"it draws from {name}, not from net.random()"
+        if names[-1] in self._changing or id(value) in self._changing:
+            return f"it reads {name}, which a hook running in Python can change"
+        if isinstance(value, list | dict | set):
+            return f"{name} is a Python {type(value).__name__}"
+        self._take(value)
+        return None
+
+    def _take(self, value: Any) -> None:
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            self.changes.add(id(value))
+            self._note(value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest())
+        elif isinstance(value, tuple):
+            self._note(len(value), getattr(value, "_fields", None))
+            for item in value:
+                self._take(item)
+        elif isinstance(value, numbers.Number | str | bytes | np.generic | None):
+            self._note(type(value).__name__, value)
+        else:
+            package = "numpy" if isinstance(value, np.ufunc) else package_of(value)
+            label = getattr(value, "__name__", None)
+            self._note(package, label or type(value).__name__)
+            if not label or package not in (*sys.stdlib_module_names, "numpy", "netevo"):
+                self.portable = False
+                self._identities.append(id(value))
+
+    def _shape(self, owner: Any, depth: int) -> Shape:
+        shape = Shape(owner)
+        for name in sorted(self.attributes) if owner is not None else ():
+            member = inspect.getattr_static(type(owner), name, None)
+            if isinstance(member, FunctionType) and name not in getattr(owner, "__dict__", ()):
+                shape.methods[name] = member
+                self._note(name)
+                self._visit(member, ())
+                continue
+            try:
+                value = getattr(owner, name)
+            except Exception:  # not one of its attributes, or a property that needs a run
+                continue
+            self.generators += [value] * is_generator(value)
+            kind = kind_of(value)
+            varies = name in self._changing or (isinstance(member, property) and self._changing)
+            if kind is None or varies or (kind == "object" and depth == 0):
+                shape.unsupported[name] = value
+                continue
+            self._note(name, kind, depth)
+            shape.kinds[name] = kind
+            shape.values[name] = self._shape(value, depth - 1) if kind == "object" else value
+        self._note("end")
+        return shape
+
+
+def _is_numpy_random(value: Any) -> bool:
+    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(module).startswith("numpy.random")
+
+
+def function_digest(function: Callable[..., Any]) -> str:
+    """A digest of a function's code, with its helpers and the global values that they read."""
+    return Reading(function).digest
+
+
+def model_digest(model: Model) -> str:
+    digest = hashlib.sha256(repr((model.to_dict(), model.simple, model.directed)).encode())
+    for part in model.parts:
+        for hook in filter(None, map(part.hook, hook_names(MechanismHooks))):
+            digest.update(function_digest(hook).encode())
+    return digest.hexdigest()

@@ -1,0 +1,244 @@
+"""A run between two steps, as plain numbers and arrays: enough to go on exactly."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.engine import kernels
+from netevo.engine.core import layout
+from netevo.engine.core.indices import index_degrees
+from netevo.engine.core.layout import COUNTS, LEVELS, Levels, Sampler
+from netevo.engine.core.sweep import drop_indices, gather
+from netevo.engine.machine import Machine
+from netevo.engine.structs import Int32s, Struct
+
+Array = NDArray[Any]
+
+
+@attrs.frozen(eq=False)
+class Slots:
+    """The network, dead slots included. The fields are those of `layout.Core`."""
+
+    ends: Array
+    born: Array
+    dead: Array
+    ids: Array
+    step: int = 0
+    dead_nodes: int = 0
+    dead_edges: int = 0
+    node_span: int = 0
+    end_span: int = 0
+    swept: int = 0
+    waste: int = 0
+
+    @classmethod
+    def starting(cls, node_count: int, edges: Array) -> "Slots":
+        ends = np.asarray(edges, np.int32).ravel()
+        born, dead = np.zeros(node_count, np.uint32), np.zeros((node_count + 7) // 8, np.uint8)
+        ids = np.zeros(0, np.int64)
+        return cls(ends, born, dead, ids, node_span=node_count, end_span=len(ends))
+
+    def living(self, values: Array) -> Array:
+        """The entries of a per-slot array that belong to living nodes."""
+        if not self.dead_nodes:
+            return values
+        kept: Array = values[np.unpackbits(self.dead, count=len(values), bitorder="little") == 0]
+        return kept
+
+    def birth_numbers(self) -> Array:
+        numbers = np.arange(self.swept, self.swept + len(self.born), dtype=np.int64)
+        numbers[: len(self.ids)] = self.ids
+        return self.living(numbers)
+
+
+@attrs.frozen(eq=False)
+class Draws:
+    """Where every random stream and sampler stands. It belongs to one model."""
+
+    stage_start: int
+    streams: dict[str, tuple[int, int]]
+    generators: str
+    placed: int
+    changed: Array
+    levels: dict[str, dict[str, Any]]
+
+
+@attrs.frozen(eq=False)
+class Saved:
+    slots: Slots
+    states: dict[str, Array]
+    counts: dict[str, dict[str, int]]
+    draws: Draws
+
+
+_SCALARS = [field.name for field in attrs.fields(Slots) if field.type is int]
+
+
+def capture(machine: Machine, copy: bool) -> Saved:
+    """The machine's state. Without `copy` it shares memory, and the machine must not go on."""
+    core = machine.core
+
+    def take(buffer: Any, length: int) -> Array:
+        return np.array(machine.memory.array(buffer)[:length], copy=copy)
+
+    nodes = core.node_slots
+    slots = Slots(
+        take(core.ends, 2 * core.edge_slots),
+        take(core.born, nodes),
+        take(core.dead, (nodes + 7) // 8),
+        take(core.ids, core.numbered),
+        **{name: getattr(core, name) for name in _SCALARS},
+    )
+    samplers = machine.named_samplers
+    streams = {"net": core.stream, **{name: s.proposal.stream for name, s in samplers.items()}}
+    draws = Draws(
+        core.stage_start,
+        {name: (stream.key, stream.counter) for name, stream in streams.items()},
+        machine.generators.save(),
+        core.placed,
+        take(core.changed, core.changed_count),
+        {
+            n: _capture_levels(machine, s)
+            for n, s in samplers.items()
+            if s.method == layout.LEVELLED
+        },
+    )
+    rows = machine.memory.array(core.counts).reshape(-1, len(COUNTS)).tolist()
+    counts = {
+        part.name: {kind: count for kind, count in zip(COUNTS, row, strict=True) if count}
+        for part, row in zip(machine.model.parts, rows, strict=True)
+    }
+    states = {name: take(state.values, nodes) for name, state in machine.states.items()}
+    return Saved(slots, states, {name: row for name, row in counts.items() if row}, draws)
+
+
+def living_edges(machine: Machine, slots: Slots) -> Array:
+    """The edges of the machine's network, between nodes numbered from 0. `slots` is its capture."""
+    if not slots.dead_nodes and not slots.dead_edges:
+        return slots.ends.reshape(-1, 2)
+    ends, buffer = np.empty_like(slots.ends), Int32s()
+    buffer.attach(ends)
+    return ends[: 2 * gather(machine.core, buffer)].reshape(-1, 2)
+
+
+def restore_slots(machine: Machine, slots: Slots) -> None:
+    core, memory = machine.core, machine.memory
+    for name in _SCALARS:
+        setattr(core, name, getattr(slots, name))
+    core.node_slots, core.edge_slots = len(slots.born), len(slots.ends) // 2
+    core.numbered = len(slots.ids)
+    core.edges_lost = -1 if slots.dead_nodes else 0
+    core.placed = core.changed_count = 0
+    for buffer, values, length in (
+        (core.ends, slots.ends, slots.end_span),
+        (core.born, slots.born, slots.node_span),
+        (core.dead, slots.dead, slots.node_span // 8 + 1),
+        (core.ids, slots.ids, len(slots.ids)),
+    ):
+        memory.allocate(buffer, length)
+        memory.array(buffer)[: len(values)] = values
+    drop_indices(core)
+
+
+def restore_states(machine: Machine, states: dict[str, Array]) -> None:
+    for name in states.keys() & machine.states.keys():
+        machine.memory.fill(machine.states[name].values, states[name])
+
+
+def restore_counts(machine: Machine, counts: dict[str, dict[str, int]]) -> None:
+    rows = (counts.get(part.name, {}) for part in machine.model.parts)
+    machine.memory.fill(machine.core.counts, [row.get(kind, 0) for row in rows for kind in COUNTS])
+
+
+def seed_streams(machine: Machine, *names: object) -> None:
+    machine.core.stream.key, machine.core.stream.counter = kernels.stream_key(*names), 0
+    for name, sampler in machine.named_samplers.items():
+        kernels.seek(sampler.proposal, kernels.stream_key(*names, name))
+    machine.generators.seed(*names)
+
+
+def restore_draws(machine: Machine, draws: Draws) -> None:
+    core = machine.core
+    core.stage_start, core.placed, core.changed_count = (
+        draws.stage_start,
+        draws.placed,
+        len(draws.changed),
+    )
+    core.stream.key, core.stream.counter = draws.streams["net"]
+    machine.memory.fill(core.changed, draws.changed)
+    machine.generators.restore(draws.generators)
+    for name, sampler in machine.named_samplers.items():
+        kernels.seek(sampler.proposal, *draws.streams[name])
+        if sampler.method == layout.LEVELLED:
+            _restore_levels(machine, sampler, draws.levels[name])
+    if core.placed:
+        index_degrees(core)  # the levels rely on hearing of every change
+
+
+def restore(machine: Machine, saved: Saved) -> None:
+    restore_slots(machine, saved.slots)
+    restore_states(machine, saved.states)
+    restore_counts(machine, saved.counts)
+    restore_draws(machine, saved.draws)
+
+
+def _numbers(struct: Struct) -> dict[str, Any]:
+    values = {field[0]: getattr(struct, field[0]) for field in struct._fields_}
+    return {name: v if isinstance(v, int | float) else list(v) for name, v in values.items()}
+
+
+def _set_numbers(struct: Struct, numbers: dict[str, Any]) -> None:
+    for name, kind, *_ in struct._fields_:
+        value = numbers[name]
+        setattr(struct, name, kind(*value) if isinstance(value, list) else value)
+
+
+def _surveys(sampler: Sampler) -> list[Struct]:
+    return [sampler.factors[number].survey for number in range(sampler.factors.capacity)]
+
+
+def _capture_levels(machine: Machine, sampler: Sampler) -> dict[str, Any]:
+    levels = sampler.levels
+    entries = machine.memory.array(levels.entries)[: machine.core.placed]
+    return {
+        "top": levels.top,
+        "base": levels.base,
+        "stale": levels.stale,
+        "epoch": _numbers(sampler.epoch),
+        "surveys": list(map(_numbers, _surveys(sampler))),
+        "entries": entries.copy(),
+    }
+
+
+def _restore_levels(machine: Machine, sampler: Sampler, saved: dict[str, Any]) -> None:
+    levels = sampler.levels
+    levels.top, levels.base, levels.stale = saved["top"], saved["base"], saved["stale"]
+    _set_numbers(sampler.epoch, saved["epoch"])
+    for survey, numbers in zip(_surveys(sampler), saved["surveys"], strict=True):
+        _set_numbers(survey, numbers)
+    machine.memory.fill(levels.entries, saved["entries"])
+    _rebuild_members(machine, levels)
+
+
+def _rebuild_members(machine: Machine, levels: Levels) -> None:
+    """Each entry says where its node stands, which is all that the member lists hold."""
+    memory = machine.memory
+    entries = memory.array(levels.entries)
+    nodes = np.flatnonzero(entries["level"])
+    level, position = entries["level"][nodes], entries["position"][nodes]
+    lengths = np.bincount(level, minlength=LEVELS)
+    memory.allocate(levels.members.blocks, LEVELS)
+    blocks = memory.array(levels.members.blocks)
+    blocks["start"], blocks["length"], blocks["capacity"] = (
+        lengths.cumsum() - lengths,
+        lengths,
+        lengths,
+    )
+    memory.allocate(levels.members.pool, len(nodes))
+    memory.array(levels.members.pool)[blocks["start"][level] + position] = nodes
+    levels.members.used = levels.count = len(nodes)
+    levels.mass = sum(
+        int(lengths[n]) << max(int(n) - levels.base, 0) for n in np.flatnonzero(lengths)
+    )
