@@ -18,7 +18,7 @@ def spawn(seed: int, count: int) -> list[int]:
     import numpy as np
 
     if seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
+        raise InputError(f"the seed must be 0 or more, not {seed}")
     # Words of a SeedSequence, unlike a Generator's methods, are the same in every NumPy release.
     sequence = np.random.SeedSequence(seed)
     distinct: dict[int, None] = {}

@@ -1,5 +1,6 @@
 """What all figures share: axes that need no display, colours, and saving."""
 
+import base64
 import io
 from os import PathLike
 from pathlib import Path
@@ -25,22 +26,26 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 COLORMAP = "viridis"
 
 FORMATS = (".png", ".svg", ".pdf")
+_LABELS = {
+    "gamma": r"degree exponent $\gamma$",
+    "gamma_theory": r"predicted exponent $\gamma$",
+    "giant_component": "share of nodes in the giant component",
+    "isolated": "share of nodes isolated",
+}
 
 
 class _Figure(Figure):
     """A figure that a notebook can show although pyplot does not know it."""
 
     def _repr_png_(self) -> bytes:
-        buffer = io.BytesIO()
-        self.savefig(buffer, format="png")
-        return buffer.getvalue()
+        return _png(self)
 
 
 class _Axes(Axes):
     """Axes that show their figure when they end a notebook cell."""
 
     def _repr_png_(self) -> bytes:
-        return _Figure._repr_png_(_figure_of(self))  # type: ignore[arg-type]
+        return _png(figure_of(self))
 
 
 def figure(width: float = 6.4, height: float = 4.4) -> Figure:
@@ -51,28 +56,56 @@ def figure(width: float = 6.4, height: float = 4.4) -> Figure:
 def axes(ax: Axes | None = None) -> Axes:
     """Return the caller's axes, or those of a new figure."""
     if ax is None:
-        ax = figure().add_subplot(axes_class=_Axes)
-        ax.set_prop_cycle(color=PALETTE)
+        [ax] = panels(1, 1)
     return ax
+
+
+def panels(count: int, columns: int) -> list[Axes]:
+    """Return the axes of a new figure, laid out in rows."""
+    rows = -(-count // columns)
+    whole = figure() if count == 1 else figure(4.6 * columns, 3.4 * rows)
+    made = [whole.add_subplot(rows, columns, at + 1, axes_class=_Axes) for at in range(count)]
+    for ax in made:
+        ax.set_prop_cycle(color=PALETTE)
+    return made
+
+
+def label(column: str) -> str:
+    """Return the axis label for a column of a table."""
+    if "." in column:
+        return column.replace("+", " = ")
+    return _LABELS.get(column, column.replace("_", " "))
 
 
 def check_figure_path(path: str | PathLike[str]) -> None:
     """Refuse a path that `save` would refuse, before any time is spent on the figure."""
     if Path(path).suffix.lower() not in FORMATS:
-        raise InputError(f"Cannot draw to {path}: the name must end in {', '.join(FORMATS)}.")
+        raise InputError(f"cannot draw {path}: the name must end in {', '.join(FORMATS)}")
     check_writable(path)
 
 
 def save(drawing: Figure | Axes, path: str | PathLike[str]) -> None:
     """Write a figure, or the figure around some axes, as PNG, SVG or PDF by the path's ending."""
     check_figure_path(path)
-    whole = _figure_of(drawing) if isinstance(drawing, Axes) else drawing
+    whole = figure_of(drawing) if isinstance(drawing, Axes) else drawing
     with whole_file(path) as temporary:
         whole.savefig(temporary, format=Path(path).suffix.lower()[1:], dpi=200)
 
 
-def _figure_of(ax: Axes) -> Figure:
+def figure_of(ax: Axes) -> Figure:
+    """Return the whole figure that the axes are part of."""
     # A subfigure's `figure` is the root figure, and so is a root figure's own.
     root = ax.figure.figure
     assert isinstance(root, Figure)
     return root
+
+
+def as_html(ax: Axes) -> str:
+    """Return the figure around the axes as an image for a notebook."""
+    return f'<img src="data:image/png;base64,{base64.b64encode(_png(figure_of(ax))).decode()}">'
+
+
+def _png(whole: Figure) -> bytes:
+    buffer = io.BytesIO()
+    whole.savefig(buffer, format="png")
+    return buffer.getvalue()

@@ -1,0 +1,93 @@
+"""`netevo phase`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from netevo.cli.options import Flags, WholeNumber, json_option, model_command
+from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.sweeping import check_figures, simulation_options, varied_model
+from netevo.errors import InputError
+from netevo.experiments.tables import check_table_path
+
+if TYPE_CHECKING:
+    from netevo.experiments.phases import PhaseDiagram
+
+_BORDERS = {"a_c": "critical (a_c)", "a_c_star": "gamma = 3 (a_c*)"}
+
+
+@model_command
+@click.option(
+    "--vary",
+    metavar="NAME=START:STOP",
+    multiple=True,
+    help="Give it twice, for the axes across and up. Tie keys with +. Add :COUNT for another "
+    "resolution.",
+)
+@click.option("--plot", metavar="FILE", help="Draw the diagram, as PNG, SVG or PDF.")
+@click.option("--out", metavar="FILE.csv", help="Write the theory at every point.")
+@click.option(
+    "--simulate",
+    type=WholeNumber(),
+    metavar="N",
+    help="Also simulate N x N points, and mark the regime that each measures. Needs -n or --steps.",
+)
+@simulation_options
+@json_option
+def command(
+    flags: Flags,
+    vary: tuple[str, ...],
+    plot: str | None,
+    out: str | None,
+    simulate: int | None,
+    runs: int,
+    workers: int | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Map where a model has a power law, over two of its parameters."""
+    from netevo.experiments.phases import RESOLUTION, phase_diagram
+
+    model, variations = varied_model(flags, vary, RESOLUTION)
+    if not simulate and (runs != 1 or any(value is not None for value in options.values())):
+        raise InputError("the diagram is from theory: for simulated points, add --simulate N")
+    if simulate and options["nodes"] is None and options["steps"] is None:
+        raise InputError("--simulate needs the size of each run: give -n or --steps")
+    check_figures(plot)
+    if out:
+        check_table_path(out)
+    diagram = phase_diagram(model, variations, workers=workers, progress=True)
+    if simulate:
+        diagram.simulate(simulate, runs, workers=workers, progress=True, **options)
+    if out:
+        diagram.save(out)
+    if plot:
+        from netevo.plots.canvas import save
+
+        save(diagram.plot(), plot)
+    if as_json:
+        print_json(diagram.to_dict())
+    else:
+        _print(diagram)
+
+
+def _print(diagram: PhaseDiagram) -> None:
+    print_table(["regime", "share"], ((k, f"{share:.1%}") for k, share in diagram.shares.items()))
+    ends = [
+        (
+            _BORDERS[name],
+            *("({:.5g}, {:.5g})".format(*end) for end in sorted(line[[0, -1]].tolist())),
+        )
+        for name, lines in diagram.curves.items()
+        for line in lines
+    ]
+    if ends:
+        click.echo()
+        print_table(["border", f"from ({diagram.x.name}, {diagram.y.name})", "to"], ends)
+    if diagram.simulated is not None:
+        points = diagram.simulated_points()
+        click.echo()
+        print_table(points.columns, points.rows)
+        print_fields({"seed": str(diagram.simulated.seed)})

@@ -1,0 +1,94 @@
+"""`netevo sweep`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from netevo.cli.options import Flags, json_option, model_command
+from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.recording import measure_option
+from netevo.cli.sweeping import check_figures, simulation_options, varied_model
+from netevo.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from netevo.experiments.results import Sweep
+
+
+@model_command
+@click.option(
+    "--vary",
+    metavar="NAME=VALUES",
+    multiple=True,
+    help="A key such as external.a (tie several with +), or nodes or steps; then start:stop:count, "
+    "start:stop:count:log or 1,2,5. Repeat it for a grid.",
+)
+@simulation_options
+@measure_option
+@click.option("--fit/--no-fit", default=True, help="Fit the exponent of each run.  [default: fit]")
+@click.option("--out", metavar="FILE.csv", help="Write the table, and keep progress beside it.")
+@click.option("--restart", is_flag=True, help="Discard the progress of an interrupted sweep.")
+@click.option("--plot", metavar="FILE", help="Draw curves with error bars, as PNG, SVG or PDF.")
+@click.option("--heat-map", metavar="FILE", help="Draw a heat map over two varied parameters.")
+@click.option("--show", metavar="NAME", help="The column to draw.  [default: the first --measure]")
+@click.option("--compile/--no-compile", default=True, help="Run hooks compiled, or as Python.")
+@json_option
+def command(
+    flags: Flags,
+    vary: tuple[str, ...],
+    plot: str | None,
+    heat_map: str | None,
+    show: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Run a model many times, over a grid of parameters or at one point.
+
+    The table has one row for each run. With --out, an interrupted sweep is finished by the same
+    command.
+    """
+    from netevo.experiments.design import drawable
+    from netevo.experiments.sweeps import sweep
+
+    model, variations = varied_model(flags, vary)
+    check_figures(plot, heat_map)
+    if heat_map and len(variations) != 2:
+        raise InputError(f"--heat-map needs two varied parameters, not {len(variations)}")
+    if show and not (plot or heat_map):
+        raise InputError("--show chooses what to draw: add --plot or --heat-map")
+    known = drawable(["gamma"] * options["fit"] + options["measures"], [v.name for v in variations])
+    if show and show not in known:
+        raise unknown("column to --show", show, known)
+    result = sweep(model, variations, progress=True, **options)
+    if plot or heat_map:
+        from netevo.plots.canvas import save
+
+        for path, draw in ((plot, result.plot), (heat_map, result.heat_map)):
+            if path:
+                save(draw(show), path)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print(result, options["out"])
+
+
+def _print(result: Sweep, out: str | None) -> None:
+    if out is None:
+        # A seed is to be copied, so it gets no separators.
+        print_table(
+            result.columns, ([*(row | {"seed": str(row["seed"])}).values()] for row in result)
+        )
+        click.echo()
+    if out is not None or result.record["runs"] > 1:
+        averaged = ["mean_degree", *result.measures]
+        columns = [*result.parameters, "runs", *averaged, "gamma_theory", "phase"]
+        rows = ([_with_error(point, name) for name in columns] for point in result.summary())
+        print_table(columns, rows)
+        click.echo()
+    print_fields({"runs": len(result), "seed": str(result.seed)} | ({"table": out} if out else {}))
+
+
+def _with_error(point: dict[str, Any], name: str) -> Any:
+    error = point.get(f"{name}_error")
+    return f"{point[name]:.5g} +- {error:.2g}" if error else point[name]

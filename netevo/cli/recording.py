@@ -1,0 +1,116 @@
+"""The options with which a command that simulates records a history."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import click
+
+from netevo.cli.options import WholeNumber, stack
+from netevo.errors import InputError
+from netevo.experiments.history import PER_DECADE, History
+from netevo.experiments.measures import MEASURES
+from netevo.experiments.tables import check_table_path
+
+
+def _items(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
+
+
+measure_option = click.option(
+    "--measure",
+    "--measures",
+    "measures",
+    metavar="NAME,...",
+    multiple=True,
+    callback=_items,
+    help=f"Also measure: {', '.join(MEASURES)}.",
+)
+_options: Callable[[Callable[..., Any]], Callable[..., Any]] = stack(
+    click.option("--history", metavar="FILE.csv", help="Write the network's size over time."),
+    click.option("--history-plot", metavar="FILE", help="Draw the history, as PNG, SVG or PDF."),
+    measure_option,
+    click.option(
+        "--track",
+        metavar="NODE,...",
+        multiple=True,
+        callback=_items,
+        help="Add these nodes' degrees to the history, by birth number.",
+    ),
+    click.option(
+        "--snapshots",
+        metavar="FILE",
+        help="Write the network at each recorded step: net.gml gives net-100.gml.",
+    ),
+    click.option("--every", type=WholeNumber(), metavar="N", help="Record every N steps."),
+    click.option(
+        "--per-decade",
+        type=WholeNumber(),
+        metavar="N",
+        help=f"Record at logarithmic times, N to a factor of ten.  [default: {PER_DECADE}]",
+    ),
+)
+
+
+@attrs.frozen
+class Recording:
+    """Pass `observers` to the run, and call `save` after it."""
+
+    history: History | None = None
+    table: str | None = None
+    figure: str | None = None
+
+    @property
+    def observers(self) -> list[History]:
+        return [] if self.history is None else [self.history]
+
+    def save(self) -> None:
+        if self.history is not None and self.table:
+            self.history.save(self.table)
+        if self.history is not None and self.figure:
+            from netevo.plots import canvas
+            from netevo.plots.history import history_figure
+
+            canvas.save(history_figure(self.history), self.figure)
+
+
+def recording_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and give the command one checked argument for them all: `recording`."""
+
+    @functools.wraps(command)
+    def with_recording(**arguments: Any) -> Any:
+        names = ("history", "history_plot", "measures", "track", "snapshots", "every", "per_decade")
+        recording = _recording(*map(arguments.pop, names))
+        return command(**arguments, recording=recording)
+
+    return _options(with_recording)
+
+
+def _recording(
+    table: str | None,
+    figure: str | None,
+    measures: list[str],
+    track: list[Any],
+    snapshots: str | None,
+    every: int | None,
+    per_decade: int | None,
+) -> Recording:
+    if (measures or track) and not (table or figure):
+        raise InputError("--measure and --track go into a history: add --history FILE.csv")
+    if not (table or figure or snapshots):
+        if every is not None or per_decade is not None:
+            raise InputError("nothing to record at those times: add --history or --snapshots")
+        return Recording()
+    if every is not None and per_decade is not None:
+        raise InputError("give --every or --per-decade, not both")
+    if table:
+        check_table_path(table)
+    if figure:
+        from netevo.plots.canvas import check_figure_path
+
+        check_figure_path(figure)
+    history = History(
+        measures, every=every, per_decade=per_decade, track=track, snapshots=snapshots or False
+    )
+    return Recording(history, table, figure)

@@ -1,0 +1,37 @@
+"""What the `sweep` and `phase` commands share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from netevo.cli.options import Flags, WholeNumber, seed_option, size_options, stack, start_options
+from netevo.experiments.grid import first_model
+from netevo.experiments.variations import Variation, variations_of
+from netevo.model import Model
+
+simulation_options: Callable[[Callable[..., Any]], Callable[..., Any]] = stack(
+    click.option("--runs", type=WholeNumber(), default=1, metavar="N", help="Runs at each point."),
+    size_options,
+    start_options,
+    seed_option,
+    click.option(
+        "--workers", type=WholeNumber(), metavar="N", help="Processes.  [default: all cores]"
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+)
+
+
+def varied_model(
+    flags: Flags, vary: Sequence[str], default_count: int | None = None
+) -> tuple[Model, list[Variation]]:
+    """The model of the flags, completed by `--vary`, which may give a mechanism's required key."""
+    variations = variations_of(vary, default_count)
+    return first_model(flags.model, variations), variations
+
+
+def check_figures(*paths: str | None) -> None:
+    for path in filter(None, paths):
+        from netevo.plots.canvas import check_figure_path
+
+        check_figure_path(path)

@@ -1,0 +1,64 @@
+"""Independent runs of one model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.experiments.design import Design
+from netevo.experiments.results import Sweep
+from netevo.experiments.sweeps import SweepOptions, carry_out, design_of
+from netevo.model import Model
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Ensemble(Sweep):
+    """A sweep of one point that also keeps `degree_counts`: nodes by run (row) and degree."""
+
+    model: Model
+    degree_counts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, design: Design, seed: int, cells: list[dict[str, Any]]) -> Self:
+        made = super().of(design, seed, cells)
+        counts = [row.get("degree_counts", []) for row in cells]
+        made.model = design.grid.model
+        made.degree_counts = np.zeros((len(counts), max(map(len, counts))), dtype=np.int64)
+        for padded, own in zip(made.degree_counts, counts, strict=True):
+            padded[: len(own)] = own
+        return made
+
+    @property
+    def p_k(self) -> NDArray[np.float64]:
+        """The share of nodes with each degree, over all runs."""
+        pooled: NDArray[np.int64] = self.degree_counts.sum(axis=0)
+        return pooled / max(int(pooled.sum()), 1)
+
+    def mean(self, measure: str) -> float | None:
+        """A measure's mean over the runs."""
+        return self._summarised(measure)
+
+    def error(self, measure: str) -> float | None:
+        """The standard error of that mean."""
+        return self._summarised(f"{measure}_error")
+
+    def _summarised(self, column: str) -> float | None:
+        value: float | None = self.summary().values(column)[0]
+        return value
+
+    def plot_degrees(self, ax: Axes | None = None, *, cumulative: bool = False) -> Axes:
+        """Draw the distribution of total degree, with error bars and the theory."""
+        from netevo.plots.sweeps import draw_ensemble_degrees
+
+        return draw_ensemble_degrees(self, ax, cumulative)
+
+
+def ensemble(model: Model, runs: int = 10, **options: Unpack[SweepOptions]) -> Ensemble:
+    """Run the model `runs` times, each with its own seed. See `SweepOptions` for the rest."""
+    design = attrs.evolve(design_of(model, (), runs, options), keeps_degrees=True)
+    return carry_out(design, options, Ensemble.of)

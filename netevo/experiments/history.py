@@ -1,0 +1,150 @@
+"""Record a network as it evolves: measures, snapshots and the degrees of chosen nodes."""
+
+from __future__ import annotations
+
+import bisect
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from netevo.errors import InputError, NetevoError, PluginError
+from netevo.experiments.measures import Measures, resolve, take
+from netevo.experiments.tables import Table
+from netevo.experiments.variations import whole_number
+from netevo.io.files import PathLike
+from netevo.registry import describe_error
+
+if TYPE_CHECKING:
+    import igraph
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+    from netevo.run import Run
+
+COUNTS = ("step", "nodes", "edges", "mean_degree")
+PER_DECADE = 10
+
+
+class History(Table):
+    """An observer that fills a table, one row for each recorded step.
+
+        history = netevo.History(["clustering"], track=[0, 100])
+        model.run(nodes=10_000, observers=[history])
+
+    The start and the last step are always recorded. Pass the same history to `run.resume` to
+    carry it through several stages.
+
+    Args:
+        measures: Names of measures, or functions of a `Run`.
+        every: Record every so many steps.
+        per_decade: Record at this many steps in each factor of ten. The default is 10.
+        at: Record at these steps.
+        track: Birth numbers of the nodes whose degrees to follow.
+        snapshots: True keeps an igraph graph of each recorded step in `snapshots`. A path such as
+            `"net.graphml"` writes `net-0.graphml`, `net-10.graphml`, ... and keeps none in memory.
+    """
+
+    def __init__(
+        self,
+        measures: Measures = (),
+        *,
+        every: int | None = None,
+        per_decade: int | None = None,
+        at: Iterable[int] | None = None,
+        track: Iterable[int] = (),
+        snapshots: bool | PathLike = False,
+    ) -> None:
+        if sum(schedule is not None for schedule in (every, per_decade, at)) > 1:
+            raise InputError("a history has one schedule: give every, per_decade or at")
+        self._every = whole_number("every", every, least=1)
+        self._per_decade = whole_number("per_decade", per_decade, least=1) or PER_DECADE
+        self._at = None if at is None else sorted(whole_number("at", step) for step in at)
+        self.track = tuple(dict.fromkeys(whole_number("track", node) for node in track))
+        degrees = [degree_column(node) for node in self.track]
+        self.measures = resolve(measures, [*COUNTS, *degrees])
+        self.snapshots: dict[int, igraph.Graph] = {}
+        self._snapshots = snapshots
+        if not isinstance(snapshots, bool):
+            from netevo.io.networks import check_output
+
+            check_output(snapshot_path(snapshots, 0))
+        super().__init__([*COUNTS, *self.measures, *degrees], [])
+
+    @property
+    def logarithmic(self) -> bool:
+        return self._every is None and self._at is None
+
+    @property
+    def trajectories(self) -> dict[int, NDArray[Any]]:
+        """Each tracked node's degree at the recorded steps: NaN while it is not alive."""
+        return {node: self[degree_column(node)] for node in self.track}
+
+    def next_step(self, after: int) -> int | None:
+        """The first step to record after that one."""
+        if self.rows and after + 1 < self.rows[-1][0]:
+            raise InputError("this History holds another run: make a new one for each run")
+        if not self.rows:
+            return after + 1
+        after = max(after, self.rows[-1][0])
+        if self._every is not None:
+            return (after // self._every + 1) * self._every
+        if self._at is not None:
+            position = bisect.bisect_right(self._at, after)
+            return self._at[position] if position < len(self._at) else None
+        rung = math.floor(self._per_decade * math.log10(after + 0.5))
+        while (step := round(10 ** (max(rung, 0) / self._per_decade))) <= after:
+            rung += 1
+        return int(step)
+
+    def observe(self, moment: Any) -> None:
+        """Add the row of one moment of a run."""
+        if self.rows and self.rows[-1][0] == moment.step:
+            return
+        nodes, edges = int(moment.node_count), int(moment.edge_count)
+        row = [int(moment.step), nodes, edges, 2 * edges / nodes if nodes else None]
+        if self.measures or self._snapshots:
+            run = moment.run()
+            row += [self._measure(name, run) for name in self.measures]
+            self._snapshot(moment.step, run)
+        if self.track:
+            row += [int(k) if k >= 0 else None for k in moment.degrees_of(self.track)]
+        self.rows.append(tuple(row))
+
+    def _measure(self, name: str, run: Run) -> float | None:
+        try:
+            return take(name, self.measures[name], run)
+        except (NetevoError, MemoryError):
+            raise
+        except Exception as error:
+            where = f"the measure {name} failed at step {run.steps}"
+            raise PluginError(f"{where}: {describe_error(error)}") from error
+
+    def _snapshot(self, step: int, run: Run) -> None:
+        if self._snapshots is True:
+            self.snapshots[step] = run.graph
+        elif self._snapshots:
+            run.save(snapshot_path(self._snapshots, step))
+
+    def plot(self, measure: str | None = None, ax: Axes | None = None) -> Axes:
+        """Draw a column against time: by default the first measure, or else the mean degree."""
+        from netevo.plots.history import draw_history
+
+        return draw_history(self, measure, ax)
+
+    def plot_trajectories(self, ax: Axes | None = None) -> Axes:
+        """Draw the tracked nodes' degrees against time."""
+        from netevo.plots.history import draw_trajectories
+
+        return draw_trajectories(self, ax)
+
+
+def degree_column(node: int) -> str:
+    return f"degree_{node}"
+
+
+def snapshot_path(path: PathLike, step: int) -> Path:
+    """`net.csv.gz` becomes `net-100.csv.gz`."""
+    path = Path(path)
+    ending = "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :])
+    return path.parent / f"{path.name.removesuffix(ending)}-{step}{ending}"

@@ -1,0 +1,121 @@
+"""The file beside a sweep's output that keeps its seed and its finished rows.
+
+It is JSON, one value to a line: a heading, then `[index, row]` for each finished run. Lines are
+only ever added, so a kill can spoil at most the last one.
+"""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from netevo.errors import InputError
+from netevo.experiments import seeds
+from netevo.io.files import PathLike, reporting
+
+FORMAT_VERSION = 1
+_FORMAT_KEY = "netevo_sweep_progress"
+_WAYS_OUT = "repeat its command to finish it, choose another --out, or discard it with --restart"
+
+
+def journal_path(out: PathLike) -> Path:
+    return Path(f"{out}.progress")
+
+
+class Journal:
+    """`rows` holds the finished runs by index, those of earlier attempts included."""
+
+    def __init__(self, seed: int | None, file: IO[bytes] | None = None) -> None:
+        self.seed = seeds.fresh() if seed is None else seed
+        self.rows: dict[int, dict[str, Any]] = {}
+        self._file = file
+
+    def add(self, index: int, row: dict[str, Any]) -> None:
+        self.rows[index] = row
+        self.write([index, row])
+
+    def write(self, value: object) -> None:
+        if self._file is not None:
+            with reporting("write", self._file.name):
+                self._file.write(json.dumps(value).encode() + b"\n")
+                self._file.flush()
+
+
+@contextmanager
+def journal(
+    out: PathLike | None, identity: Mapping[str, Any], seed: int | None, restart: bool
+) -> Iterator[Journal]:
+    """Take up the progress of the sweep with this identity, and remove it if the block succeeds."""
+    if out is None:
+        yield Journal(seed)
+        return
+    path = journal_path(out)
+    with reporting("write", path):
+        file = path.open("a+b")
+    try:
+        _lock(file, out)
+        opened = _resume(file, identity, seed, restart)
+        try:
+            yield opened
+            opened.rows = {}
+        finally:
+            if not opened.rows:
+                if sys.platform == "win32":
+                    file.close()  # Elsewhere the lock must last until the file is gone.
+                path.unlink(missing_ok=True)
+    finally:
+        with suppress(OSError):  # On a full disk, closing repeats the error being reported.
+            file.close()
+
+
+def _lock(file: IO[bytes], out: PathLike) -> None:
+    if sys.platform == "win32":
+        return
+    import fcntl
+
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"another sweep is writing {out} right now") from None
+    except OSError:
+        pass  # Some cluster file systems have no locks.
+
+
+def _resume(
+    file: IO[bytes], identity: Mapping[str, Any], seed: int | None, restart: bool
+) -> Journal:
+    file.seek(0)
+    content = file.read()
+    opening = f'{{"{_FORMAT_KEY}"'.encode()
+    if not opening.startswith(content[: len(opening)]):
+        raise InputError(f"{file.name} is in the way, and is not the progress of a sweep")
+    *lines, torn = content.split(b"\n")
+    if restart or not lines:
+        file.truncate(0)
+        begun = Journal(seed, file)
+        begun.write({_FORMAT_KEY: FORMAT_VERSION, "seed": begun.seed, **identity})
+        return begun
+    resumed = Journal(_saved_seed(file.name, lines[0], identity, seed), file)
+    for line in lines[1:]:
+        with suppress(ValueError, TypeError):  # A run whose line is damaged is simply run again.
+            index, row = json.loads(line)
+            resumed.rows[int(index)] = dict(row)
+    file.truncate(len(content) - len(torn))
+    return resumed
+
+
+def _saved_seed(name: str, line: bytes, identity: Mapping[str, Any], seed: int | None) -> int:
+    try:
+        heading = json.loads(line)
+        version, saved = heading[_FORMAT_KEY], int(heading["seed"])
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"{name} is damaged: discard it with --restart") from None
+    wanted = {"format": FORMAT_VERSION, **identity, "seed": saved if seed is None else seed}
+    for key, value in json.loads(json.dumps(wanted)).items():
+        if value != {**heading, "format": version}.get(key):
+            raise InputError(
+                f"{name} holds an unfinished sweep with a different {key}: {_WAYS_OUT}"
+            )
+    return saved

@@ -1,0 +1,246 @@
+"""The phases of a model over two of its parameters, from theory."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Unpack
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo import progress as progress_bars
+from netevo.errors import InputError, NetevoError
+from netevo.experiments.grid import Grid
+from netevo.experiments.measures import resolve
+from netevo.experiments.results import Sweep
+from netevo.experiments.sweeps import SweepOptions, sweep
+from netevo.experiments.tables import Table
+from netevo.experiments.variations import (
+    Variation,
+    Vary,
+    is_geometric,
+    is_numeric,
+    variations_of,
+    whole_number,
+)
+from netevo.model import Model
+from netevo.notebook import fields_html
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RESOLUTION = 41
+# The drift, 1/(gamma - 1), passes smoothly through both borders, where gamma itself does not.
+BORDERS = {"a_c": 0.0, "a_c_star": 0.5}
+REGIMES = ("exponential", "gamma>3", "gamma<=3")
+NO_MODEL = "invalid"
+_FROM_THEORY = ("phase", "gamma", "mean_degree", "a_c", "a_c_star")
+_COLUMNS = ("regime", "drift", *_FROM_THEORY, "error")
+_SECONDS_ALONE = 5.0
+
+
+class PhaseDiagram(Table):
+    """One row for each point of the grid.
+
+    Attributes:
+        x, y: The two variations, each with a `name` and `values`.
+        curves: The borders, each a list of lines of (x, y) points: `a_c`, where the power law
+            ends, and `a_c_star`, where gamma is 3.
+        simulated: The sweep that `simulate` made, if it was called.
+    """
+
+    def __init__(self, grid: Grid, rows: list[tuple[Any, ...]]) -> None:
+        super().__init__([*grid.names, *_COLUMNS], rows)
+        self.model = grid.model
+        self.x, self.y = grid.variations
+        self.simulated: Sweep | None = None
+        self.curves = {name: self._border(grid, level) for name, level in BORDERS.items()}
+
+    def matrix(self, column: str) -> NDArray[Any]:
+        """A column with one line for each value of y, and one column for each value of x."""
+        values: NDArray[Any] = self[column]
+        return values.reshape(len(self.x.values), len(self.y.values)).T
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """The share of the grid's points in each regime."""
+        counts = Counter(self.values("regime")).most_common()
+        return {regime: count / len(self) for regime, count in counts}
+
+    def simulate(self, count: int = 6, runs: int = 1, **options: Unpack[SweepOptions]) -> Sweep:
+        """Sweep over count x count points of the diagram, to be drawn over it."""
+        count = whole_number("count", count, least=1)
+        inside = [Variation(one.name, _inside(one.values, count)) for one in (self.x, self.y)]
+        options["measures"] = resolve("drift", ()) | resolve(options.get("measures", ()), ())
+        self.simulated = sweep(self.model, inside, runs=runs, **options)
+        return self.simulated
+
+    def simulated_points(self) -> Table:
+        """Each simulated point with the regime that its fitted drift puts it in."""
+        points = [] if self.simulated is None else self.simulated.summary()
+        columns = [self.x.name, self.y.name, "drift", "drift_error"]
+        rows = [(*map(point.get, columns), _regime_of(point["drift"])) for point in points]
+        return Table([*columns, "regime"], rows)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the regimes, their borders, and any simulated points."""
+        from netevo.plots.phases import draw_phase_diagram
+
+        return draw_phase_diagram(self, ax)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "model": self.model.to_dict(),
+            "x": {"name": self.x.name, "values": list(self.x.values)},
+            "y": {"name": self.y.name, "values": list(self.y.values)},
+            "shares": self.shares,
+            "curves": {name: [x.tolist() for x in lines] for name, lines in self.curves.items()},
+            "points": list(self),
+            "seed": None if self.simulated is None else self.simulated.seed,
+            "simulated": list(self.simulated_points()),
+        }
+
+    def _repr_html_(self) -> str:
+        from netevo.plots.canvas import as_html
+
+        shares = {regime: f"{share:.0%}" for regime, share in self.shares.items()}
+        fields = fields_html("Phase diagram", {"model": str(self.model), **shares})
+        return fields + as_html(self.plot())
+
+    def _border(self, grid: Grid, level: float) -> list[NDArray[np.float64]]:
+        import contourpy
+
+        if not is_numeric(self.x.values + self.y.values):
+            return []
+        drift = np.ma.masked_invalid(self.matrix("drift"))
+        tracer = contourpy.contour_generator(self.x.values, self.y.values, drift, corner_mask=False)
+        lines = [np.asarray(line, dtype=float) for line in tracer.lines(level)]
+        return [np.array([_sharpen(grid, point, level) for point in line]) for line in lines]
+
+
+def phase_diagram(
+    model: Model, vary: Vary, *, workers: int | None = None, progress: bool = False
+) -> PhaseDiagram:
+    """Work out the model's regime over two parameters, the first across and the second up.
+
+        netevo.phase_diagram(model, ["node-deletion.r=0:1", "external.a+internal.s=0:20"])
+
+    A range without a count gets 41 values. More processes (`workers`, by default one for each
+    core) are started only if the theory turns out to be slow.
+    """
+    variations = variations_of(vary, RESOLUTION)
+    if len(variations) != 2:
+        raise InputError(f"a phase diagram needs --vary twice, and got it {len(variations)} times")
+    grid = Grid.of(model, variations)
+    if sizes := grid.sizes_with(grid.values(0)):
+        raise InputError(f"the theory is for large networks, so {', '.join(sizes)} changes nothing")
+    for one in grid.variations:
+        if len(one.values) < 2:
+            raise one.error("a phase diagram needs a range, such as 0:1")
+    grid = attrs.evolve(grid, variations=tuple(map(_in_order, grid.variations)))
+    rows = _rows(grid, whole_number("workers", workers, least=1), progress)
+    diagram = PhaseDiagram(grid, rows)
+    errors = [error for error in diagram.values("error") if error]
+    if set(diagram.shares) <= {NO_MODEL, "no-theory"}:
+        raise InputError(f"no point of the diagram has a theory: {errors[0]}")
+    if errors:
+        count = f"{len(errors):,} of {len(rows):,} points"
+        logging.getLogger("netevo").warning(f"{count} have no theory, the first as: {errors[0]}")
+    return diagram
+
+
+def _in_order(variation: Variation) -> Variation:
+    if not is_numeric(variation.values):
+        return variation
+    return Variation(variation.name, tuple(sorted(variation.values)))
+
+
+def _rows(grid: Grid, workers: int | None, progress: bool) -> list[tuple[Any, ...]]:
+    def row(point: int) -> tuple[Any, ...]:
+        values = grid.values(point)
+        return (*values, *map(_cells(grid, values).get, _COLUMNS))
+
+    rows: dict[int, tuple[Any, ...]] = {}
+    began = monotonic()
+    with progress_bars.bar("phase diagram", len(grid), progress) as update:
+        for point in range(len(grid)):
+            elapsed = monotonic() - began
+            if elapsed > 1 and elapsed * (len(grid) - point) > _SECONDS_ALONE * point:
+                break
+            rows[point] = row(point)
+            update(len(rows))
+        if len(rows) < len(grid):
+            from netevo.experiments.workers import spread
+
+            with closing(spread(row, range(len(rows), len(grid)), workers)) as finished:
+                for point, made in finished:
+                    if made is None:
+                        raise NetevoError(f"a worker died on the theory at {grid.values(point)}")
+                    rows[point] = made
+                    update(len(rows))
+    return [rows[point] for point in range(len(grid))]
+
+
+def _cells(grid: Grid, values: Sequence[Any]) -> dict[str, Any]:
+    regime = NO_MODEL
+    try:
+        model = grid.model_with(values)
+        regime = "no-theory"
+        prediction = model.theory()
+    except NetevoError as error:
+        return {"regime": regime, "error": str(error)}
+    cells = {name: getattr(prediction, name) for name in _FROM_THEORY}
+    cells["regime"] = prediction.regime or prediction.phase
+    if prediction.phase == "no-theory":
+        cells["error"] = " ".join(prediction.reasons)
+    elif prediction.law is not None and prediction.law.linear is not None:
+        cells["drift"] = prediction.law.linear.drift
+    elif prediction.gamma is not None:
+        cells["drift"] = 1 / (prediction.gamma - 1)
+    return cells
+
+
+def _sharpen(grid: Grid, point: NDArray[np.float64], level: float) -> NDArray[np.float64]:
+    """Move a point that was interpolated between two of the grid's onto the border itself."""
+    from scipy.optimize import brentq
+
+    axes = [np.array(variation.values, dtype=float) for variation in grid.variations]
+    gaps = [np.abs(axis - at).min() / np.ptp(axis) for axis, at in zip(axes, point, strict=True)]
+    free = int(np.argmax(gaps))
+    if gaps[free] < 1e-12:
+        return point
+
+    def moved(value: float) -> NDArray[np.float64]:
+        return np.where(np.arange(2) == free, value, point)
+
+    def excess(value: float) -> float:
+        return float(_cells(grid, moved(value).tolist()).get("drift", math.nan)) - level
+
+    above = int(np.searchsorted(axes[free], point[free]))
+    low, high = axes[free][above - 1 : above + 1]
+    try:
+        return moved(brentq(excess, low, high, xtol=1e-7 * (high - low)))
+    except (ValueError, RuntimeError):  # No model in between, as for a whole-numbered parameter.
+        return point
+
+
+def _inside(values: Sequence[Any], count: int) -> tuple[Any, ...]:
+    """Values in the middle of `count` equal parts of an axis. Its ends are often degenerate."""
+    middles = (np.arange(count) + 0.5) / count
+    if not all(type(value) is float for value in values):
+        return tuple(dict.fromkeys(values[int(part * len(values))] for part in middles))
+    low, high = values[0], values[-1]
+    spaced = low * (high / low) ** middles if is_geometric(values) else low + (high - low) * middles
+    return tuple(float(f"{value:.10g}") for value in spaced)
+
+
+def _regime_of(drift: float | None) -> str | None:
+    if drift is None:
+        return None
+    return REGIMES[(drift > BORDERS["a_c"]) + (drift >= BORDERS["a_c_star"])]

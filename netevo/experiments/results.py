@@ -1,0 +1,183 @@
+"""The table that a sweep gives."""
+
+from __future__ import annotations
+
+import json
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import netevo
+from netevo.errors import InputError, unknown
+from netevo.experiments.design import COUNTS, PREDICTIONS, Design, drawable
+from netevo.experiments.tables import Table, check_table_path, separator
+from netevo.io.files import PathLike, check_writable, reporting, whole_file
+from netevo.notebook import fields_html
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from netevo.run import Run
+
+FORMAT_VERSION = 1
+
+
+class Sweep(Table):
+    """One row for each run. `record` says how the table was made, and is saved beside it."""
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        rows: list[tuple[Any, ...]],
+        record: Mapping[str, Any],
+        design: Design | None = None,
+    ) -> None:
+        super().__init__(columns, rows)
+        self.record = record
+        self.seed: int = record["seed"]
+        self.parameters: list[str] = list(record["vary"])
+        self.measures: list[str] = list(record["measures"])
+        self._design = design
+
+    @classmethod
+    def of(cls, design: Design, seed: int, cells: list[dict[str, Any]]) -> Self:
+        model, columns = design.grid.model, design.columns
+        record = {
+            "netevo": netevo.__version__,
+            "flags": str(model),
+            "model": model.to_dict(),
+            "simple": model.simple,
+            "directed": model.directed,
+            "fingerprint": model.fingerprint(),
+            "vary": {one.name: list(one.values) for one in design.grid.variations},
+            "runs": design.runs,
+            **design.sizes,
+            "seed": seed,
+            "measures": list(design.measures),
+        }
+        return cls(columns, [tuple(map(row.get, columns)) for row in cells], record, design)
+
+    @property
+    def failures(self) -> Table:
+        """The rows that have an `error`."""
+        return Table(self.columns, [row for row in self.rows if row[-1] is not None])
+
+    def run(self, row: int) -> Run:
+        """Simulate one row again, and return the whole run."""
+        if self._design is None:
+            raise InputError("a loaded table has no model: run yours with the row's seed")
+        cells = self[row]
+        values = [cells[name] for name in self.parameters]
+        return self._design.simulate(self._design.grid.model_with(values), values, cells["seed"])
+
+    def summary(self) -> Table:
+        """One row for each point: the mean of each measure, and its standard error as `NAME_error`.
+
+        `runs` counts the runs without an error. Undefined values are left out of a mean.
+        """
+        averaged = [n for n in (*COUNTS, *self.measures) if n not in self.parameters]
+        by_point: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+        for row in self:
+            by_point.setdefault(tuple(row[name] for name in self.parameters), []).append(row)
+        rows = [
+            (
+                *point,
+                sum(row["error"] is None for row in group),
+                *(x for name in averaged for x in _mean_and_error([row[name] for row in group])),
+                *(next((r[n] for r in group if r[n] is not None), None) for n in PREDICTIONS),
+            )
+            for point, group in by_point.items()
+        ]
+        pairs = [column for name in averaged for column in (name, f"{name}_error")]
+        return Table([*self.parameters, "runs", *pairs, *PREDICTIONS], rows)
+
+    def default_measure(self) -> str:
+        """The first measure asked for, or else the exponent, or else the mean degree."""
+        names = sorted(self.measures, key=lambda name: name == "gamma")
+        defined = (name for name in names if any(x is not None for x in self.values(name)))
+        return next(defined, "mean_degree")
+
+    def check_measure(self, name: str) -> None:
+        known = drawable(self.measures, self.parameters)
+        if name not in known:
+            raise unknown("measure of this sweep", name, known)
+
+    def plot(self, measure: str | None = None, ax: Axes | None = None) -> Axes:
+        """Draw a measure against the first parameter, with error bars and the theory."""
+        from netevo.plots.sweeps import draw_curves
+
+        return draw_curves(self, measure, ax)
+
+    def heat_map(self, measure: str | None = None, ax: Axes | None = None) -> Axes:
+        """Draw the mean of a measure over the two varied parameters."""
+        from netevo.plots.sweeps import draw_heat_map
+
+        return draw_heat_map(self, measure, ax)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.record, "failed": len(self.failures), "rows": list(self)}
+
+    def save(self, path: PathLike) -> None:
+        """Write the table as CSV or TSV, and its record as `NAME.json` beside it."""
+        kinds = {name: _kind(self.values(name)) for name in self.columns}
+        record = {"netevo_sweep": FORMAT_VERSION, **self.record, "columns": kinds}
+        check_table_path(path)
+        with whole_file(record_path(path)) as temporary:
+            temporary.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+            super().save(path)
+
+    @staticmethod
+    def load(path: PathLike) -> Sweep:
+        """Read a saved sweep, to summarise or draw it."""
+        from polars.exceptions import PolarsError
+
+        with reporting("read", path):
+            table = Path(path).read_bytes()
+        with reporting("read", record_path(path)):
+            record = record_path(path).read_bytes()
+        try:
+            return _parse(table, separator(path), json.loads(record))
+        except (ValueError, LookupError, TypeError, AttributeError, PolarsError) as error:
+            raise InputError(f"cannot read {path} as a sweep: {error}") from error
+
+    def _repr_html_(self) -> str:
+        fields = {"model": self.record["flags"], "varied": ", ".join(self.parameters) or None}
+        fields |= {"runs": len(self), "failed": len(self.failures), "seed": self.seed}
+        return fields_html(type(self).__name__, fields) + self.summary()._repr_html_()
+
+
+def record_path(path: PathLike) -> Path:
+    return Path(f"{path}.json")
+
+
+def check_sweep_path(path: PathLike) -> None:
+    """Refuse a path that `Sweep.save` would refuse."""
+    check_table_path(path)
+    check_writable(record_path(path))
+
+
+def _parse(table: bytes, between: str, record: dict[str, Any]) -> Sweep:
+    import polars
+
+    if (version := record.pop("netevo_sweep")) != FORMAT_VERSION:
+        raise ValueError(f"it is in format {version}, and this version reads {FORMAT_VERSION}")
+    types = {"bool": polars.Boolean, "int": polars.Int64, "float": polars.Float64}
+    schema = {name: types.get(kind, polars.String) for name, kind in record.pop("columns").items()}
+    frame = polars.read_csv(table, separator=between, schema_overrides=schema)
+    return Sweep(list(schema), frame.select(list(schema)).rows(), record)
+
+
+def _kind(values: list[Any]) -> str:
+    kinds = {type(value).__name__ for value in values if value is not None}
+    return next((kind for kind in ("str", "float", "int", "bool") if kind in kinds), "float")
+
+
+def _mean_and_error(values: list[float | None]) -> tuple[float | None, float | None]:
+    defined = [value for value in values if value is not None and math.isfinite(value)]
+    if len(defined) < 2:
+        return (float(defined[0]) if defined else None), None
+    mean = statistics.fmean(defined)
+    variance = math.fsum((value - mean) ** 2 for value in defined) / (len(defined) - 1)
+    return mean, math.sqrt(variance / len(defined))

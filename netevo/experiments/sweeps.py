@@ -1,0 +1,151 @@
+"""Run a model many times, over a grid of its parameters."""
+
+from __future__ import annotations
+
+import logging
+import random
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any, TypedDict, TypeVar, Unpack
+
+from netevo import progress
+from netevo.errors import InputError
+from netevo.experiments.design import OWN_COLUMNS, Design
+from netevo.experiments.grid import MOST_POINTS, Grid
+from netevo.experiments.journal import Journal, journal, journal_path
+from netevo.experiments.measures import MEASURES, Measures, resolve
+from netevo.experiments.results import Sweep, check_sweep_path
+from netevo.experiments.rows import RowMaker
+from netevo.experiments.variations import SIZES, Vary, variations_of, whole_number
+from netevo.io.files import PathLike
+from netevo.model import Model
+
+log = logging.getLogger("netevo")
+S = TypeVar("S", bound=Sweep)
+WORKER_DIED = "the worker process died: it ran out of memory, or a plugin crashed it"
+
+
+class SweepOptions(TypedDict, total=False):
+    """The options of `sweep` and `ensemble`.
+
+    Attributes:
+        nodes, steps, start, start_nodes, start_edges, compile: As for `Model.run`.
+        seed: The seed from which each row's own seed is derived. By default a fresh one.
+        measures: Names of measures, or functions of a `Run` that give a number.
+        fit: False leaves out the fitted exponent, which costs more than a very small run.
+        workers: The number of processes. By default, one for each core.
+        scheduler: The address of a Dask scheduler, to run on its workers instead.
+        out: A CSV or TSV file, which appears once the sweep is complete. Until then, finished
+            rows are kept beside it, and the same call carries on from them.
+        restart: Discard the rows that an interrupted sweep left beside `out`.
+        progress: Show a progress bar.
+    """
+
+    nodes: int | None
+    steps: int | None
+    start: Any
+    start_nodes: int | None
+    start_edges: int | None
+    compile: bool
+    seed: int | None
+    measures: Measures
+    fit: bool
+    workers: int | None
+    scheduler: str | None
+    out: PathLike | None
+    restart: bool
+    progress: bool
+
+
+def sweep(
+    model: Model, vary: Vary = (), *, runs: int = 1, **options: Unpack[SweepOptions]
+) -> Sweep:
+    """Run the model `runs` times at every combination of the varied values.
+
+        netevo.sweep(model, {"external.a": [0, 1, 2]}, runs=4, nodes=10_000, seed=1)
+
+    `vary` is a dict of names and values, or text as for `--vary`. See `SweepOptions` for the rest.
+    The table is the same for any number of workers. A run that fails gets a row with an `error`.
+    """
+    return carry_out(design_of(model, vary, runs, options), options, Sweep.of)
+
+
+def design_of(model: Model, vary: Vary, runs: int, options: SweepOptions) -> Design:
+    """Check what is asked for, before anything runs."""
+    for name in options.keys() - SweepOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    grid = Grid.of(model, variations_of(vary))
+    runs = whole_number("runs", runs, least=1)
+    if len(grid) * runs > MOST_POINTS:
+        raise InputError(f"that makes {len(grid) * runs:,} runs, and the limit is {MOST_POINTS:,}")
+    sizes = {name: whole_number(name, options.get(name)) for name in SIZES}
+    for name in grid.sizes_with(grid.values(0)):
+        if sizes[name] is not None:
+            raise InputError(f"{name} is both varied and fixed: give only one")
+    measures = resolve(options.get("measures", ()), [*grid.names, *OWN_COLUMNS])
+    if options.get("fit", True):
+        measures = {"gamma": MEASURES["gamma"], **measures}
+    start = options.get("start")
+    if start is not None:
+        from netevo.io.networks import read_network
+
+        start = read_network(start, directed=model.directed)
+    return Design(grid, runs, sizes, start, measures, options.get("compile", True))
+
+
+def carry_out(
+    design: Design,
+    options: SweepOptions,
+    result_of: Callable[[Design, int, list[dict[str, Any]]], S],
+) -> S:
+    """Make the rows that are not yet in the journal, and save the result before it is removed."""
+    from netevo.experiments.workers import check_workers
+
+    check_workers(options.get("workers"), options.get("scheduler"))
+    out, seed = options.get("out"), whole_number("seed", options.get("seed"))
+    if out is not None:
+        check_sweep_path(out)
+    identity = {} if out is None else design.identity()
+    with journal(out, identity, seed, options.get("restart", False)) as kept:
+        try:
+            rows = _make_rows(design, kept, options)
+        except KeyboardInterrupt:
+            if out is not None and kept.rows:
+                done = f"{len(kept.rows):,} of {len(design):,} runs"
+                log.warning(f"{done} are kept in {journal_path(out)}: repeat the command to finish")
+            raise
+        _report_failures(rows)
+        result = result_of(design, kept.seed, rows)
+        if out is not None:
+            result.save(out)
+    return result
+
+
+def _make_rows(design: Design, kept: Journal, options: SweepOptions) -> list[dict[str, Any]]:
+    from netevo.experiments.workers import spread
+
+    maker = RowMaker(design, kept.seed)
+    rows = dict(kept.rows)
+    missing = [index for index in range(len(design)) if index not in rows]
+    if rows:
+        log.warning(f"carrying on: {len(rows):,} of {len(design):,} runs are done already")
+    # joblib sizes its batches from the latest tasks, so cheap and costly points must be mixed.
+    random.Random(0).shuffle(missing)
+    finished = spread(maker, missing, options.get("workers"), options.get("scheduler"))
+    shown = options.get("progress", False)
+    with progress.bar("sweep", len(design), shown) as update, closing(finished):
+        for index, row in finished:
+            rows[index] = row or {**maker.labels(index), "error": WORKER_DIED}
+            if "error" not in rows[index]:  # A failure may have been the machine's: try it again.
+                kept.add(index, rows[index])
+            update(len(rows))
+    return [rows[index] for index in range(len(design))]
+
+
+def _report_failures(rows: list[dict[str, Any]]) -> None:
+    errors = [row["error"] for row in rows if "error" in row]
+    if not any("mean_degree" in row for row in rows):
+        raise InputError(f"every run failed: {errors[0]}")
+    if errors:
+        count = f"{len(errors):,} of {len(rows):,} runs"
+        log.warning(f"{count} failed (see the error column), the first with: {errors[0]}")

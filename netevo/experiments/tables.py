@@ -1,0 +1,91 @@
+"""A tidy table of plain values: what sweeps, phase diagrams and histories give."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from netevo.errors import InputError, unknown
+from netevo.io.files import PathLike, check_writable, whole_file
+from netevo.notebook import table_html
+
+if TYPE_CHECKING:
+    import polars
+    from numpy.typing import NDArray
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+class Table:
+    """`table["gamma"]` is a column, as an array, and `table[3]` is a row, as a dict."""
+
+    def __init__(self, columns: Sequence[str], rows: list[tuple[Any, ...]]) -> None:
+        self.columns = tuple(columns)
+        self.rows = rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
+    def __getitem__(self, key: str | int) -> Any:
+        if isinstance(key, str):
+            return self._array(key)
+        return dict(zip(self.columns, self.rows[key], strict=True))
+
+    def values(self, column: str) -> list[Any]:
+        """A column as a list, with None where there is no value."""
+        if column not in self.columns:
+            raise unknown("column", column, self.columns)
+        position = self.columns.index(column)
+        return [row[position] for row in self.rows]
+
+    def _array(self, column: str) -> NDArray[Any]:
+        import numpy as np
+
+        values = self.values(column)
+        if any(isinstance(value, str) for value in values):
+            return np.array(values, dtype=object)
+        return np.array(values, dtype=float if None in values else None)
+
+    def to_pandas(self) -> Any:
+        """The table as a pandas data frame."""
+        from netevo.io.data import _optional
+
+        return _optional("pandas").DataFrame({name: self[name] for name in self.columns})
+
+    def to_polars(self) -> polars.DataFrame:
+        """The table as a polars data frame."""
+        import polars
+
+        return polars.DataFrame({name: self.values(name) for name in self.columns}, strict=False)
+
+    def save(self, path: PathLike) -> None:
+        """Write the table as CSV or TSV. A missing value is an empty field."""
+        check_table_path(path)
+        with whole_file(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as f:
+            writer = csv.writer(f, delimiter=separator(path), lineterminator="\n")
+            writer.writerow(self.columns)
+            writer.writerows(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} rows: {', '.join(self.columns)}>"
+
+    def _repr_html_(self) -> str:
+        return table_html(self.columns, self.rows)
+
+
+def separator(path: PathLike) -> str:
+    ending = Path(path).suffix.lower()
+    if ending not in SEPARATORS:
+        raise InputError(f"{path} cannot hold a table: end its name in {' or '.join(SEPARATORS)}")
+    return SEPARATORS[ending]
+
+
+def check_table_path(path: PathLike) -> None:
+    """Refuse a path that `Table.save` would refuse."""
+    separator(path)
+    check_writable(path)

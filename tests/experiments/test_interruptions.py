@@ -1,0 +1,144 @@
+import json
+import os
+import signal
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import igraph
+import pytest
+
+import netevo
+from netevo.experiments.journal import Journal
+
+BA = netevo.Model.load("ba")
+CALL = {"vary": "external.a=0,1,2", "runs": 2, "nodes": 60, "seed": 1, "workers": 1, "out": "s.csv"}
+PROGRESS = Path("s.csv.progress")
+
+
+@pytest.fixture
+def interrupt(tmp_path, monkeypatch):
+    """Call a function, and stop it as Ctrl-C would once three rows are saved."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(function):
+        add, calls = Journal.add, count(1)
+
+        def add_then_stop(*arguments):
+            add(*arguments)
+            if next(calls) == 3:
+                raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Journal, "add", add_then_stop)
+            with suppress(KeyboardInterrupt):
+                function()
+        assert PROGRESS.exists() and not Path("s.csv").exists()
+
+    return run
+
+
+def test_after_kill_9_the_same_command_finishes_with_the_same_table(lab, cli):
+    process = lab.start_held("--workers 2")
+    rival = cli(lab.sweep, "--out s.csv --restart")
+    assert rival.exit_code == 2 and "another sweep" in rival.stderr
+    process.kill()
+    process.communicate(timeout=60)  # The pipes close only when the workers have gone too.
+    assert not Path("s.csv").exists()
+    heading, *saved = PROGRESS.read_text().splitlines()
+    lab.release()
+    before = len(lab.visitors())
+    assert cli(lab.sweep, "--workers 1 --out s.csv").exit_code == 0
+    assert len(lab.visitors()) - before == 20 - len(saved)
+    assert not PROGRESS.exists()
+    cli(lab.sweep, f"--workers 1 --out whole.csv --seed {json.loads(heading)['seed']}")
+    assert Path("s.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_ctrl_c_says_what_is_kept_and_prints_no_traceback(lab):
+    process = lab.start_held("--workers 2")
+    os.killpg(process.pid, signal.SIGINT)
+    errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert "kept in s.csv.progress" in errors
+    assert all(line.startswith("netevo: ") for line in errors.splitlines() if line)
+    assert not (lab.folder / "s.csv").exists()
+
+
+def test_progress_cut_at_any_point_gives_the_same_table(interrupt):
+    interrupt(lambda: netevo.sweep(BA, **CALL))
+    saved = PROGRESS.read_bytes()
+    whole = netevo.sweep(BA, **CALL | {"out": None})
+    ends = [at for at, byte in enumerate(saved) if byte == ord("\n")]
+    for length in {0, 1, 30, *(end + shift for end in ends for shift in (-5, 0, 1))}:
+        PROGRESS.write_bytes(saved[:length])
+        assert netevo.sweep(BA, **CALL).rows == whole.rows
+
+
+def test_a_torn_line_does_not_spoil_the_next(interrupt):
+    interrupt(lambda: netevo.sweep(BA, **CALL))
+    PROGRESS.write_bytes(PROGRESS.read_bytes()[:-5])
+    interrupt(lambda: netevo.sweep(BA, **CALL))
+    assert len([json.loads(line) for line in PROGRESS.read_text().splitlines()]) == 1 + 2 + 3
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"model": BA.with_values({"external.b": 2})}, "model"),
+        ({"model": netevo.Model(BA.parts, simple=not BA.simple)}, "model"),
+        ({"vary": "external.a=0,1,3"}, "--vary"),
+        ({"runs": 3}, "number of runs"),
+        ({"nodes": 61}, "size"),
+        ({"seed": 2}, "seed"),
+        ({"start": igraph.Graph.Ring(9)}, "starting graph"),
+        ({"measures": ["clustering"]}, "list of measures"),
+    ],
+)
+def test_another_sweep_is_refused_and_nothing_is_lost(interrupt, change, named):
+    interrupt(lambda: netevo.sweep(BA, **CALL))
+    saved = PROGRESS.read_bytes()
+    other = {"model": BA} | CALL | change
+    with pytest.raises(netevo.InputError, match=f"different {named}"):
+        netevo.sweep(**other)
+    assert PROGRESS.read_bytes() == saved
+    assert netevo.sweep(**other, restart=True).rows == netevo.sweep(**other | {"out": None}).rows
+
+
+@pytest.mark.parametrize(
+    "edit", [("degree(host) > 1", "degree(host) > 2"), ('TABLE = {"a": 1}', 'TABLE = {"a": 2}')]
+)
+def test_an_edited_plugin_is_a_different_model(lab, cli, interrupt, edit):
+    arguments = f"{lab.sweep} --workers 1 --no-compile --out s.csv"
+    interrupt(lambda: cli(arguments))
+    plugin = Path("closure.py")
+    plugin.write_text(plugin.read_text().replace(*edit))
+    result = cli(arguments)
+    assert result.exit_code == 2
+    assert "plugin code" in result.stderr
+
+
+def test_an_edited_measure_is_refused(interrupt):
+    interrupt(lambda: netevo.sweep(BA, **CALL, measures={"hub": lambda run: run.degrees[0]}))
+    with pytest.raises(netevo.InputError, match="measures"):
+        netevo.sweep(BA, **CALL, measures={"hub": lambda run: run.degrees[1]})
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_someone_elses_file_is_left_alone(interrupt, restart):
+    PROGRESS.write_text("my notes")
+    with pytest.raises(netevo.InputError, match="in the way"):
+        netevo.sweep(BA, **CALL, restart=restart)
+    assert PROGRESS.read_text() == "my notes"
+
+
+def test_rows_outlast_a_failure_to_write_the_table(interrupt, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", full_disk)
+        with pytest.raises(netevo.InputError, match="No space"):
+            netevo.sweep(BA, **CALL)
+    assert os.listdir() == [PROGRESS.name]
+    assert PROGRESS.read_text().count("\n") == 1 + 6
