@@ -1,0 +1,142 @@
+"""One call that checks a mechanism, for the tests of a plugin."""
+
+import tempfile
+from itertools import product, zip_longest
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from netevo.engine import snapshots
+from netevo.engine.binding import compile_all
+from netevo.engine.machine import Machine
+from netevo.errors import InputError, NetevoError
+from netevo.io.event_log import replay
+from netevo.model import Model
+from netevo.parts import Part
+from netevo.run import Run
+
+STEPS = 200
+# Plain growth, and growth with deletion, which brings isolated nodes and ids that change.
+BACKGROUNDS = ("ba", "fig2b")
+
+
+class CheckFailed(AssertionError):
+    """A mechanism did not pass `check`. The message says how, and in which model."""
+
+
+def check(
+    subject: Any,
+    *,
+    steps: int | None = None,
+    seed: int = 1,
+    must_compile: bool = False,
+    **start: Any,
+) -> None:
+    """Check that the network stays consistent, a seed repeats, and compiled equals uncompiled.
+
+    A `Model` is checked as it is. A mechanism, or a list of them, is added to a growing model with
+    and without deletion, simple or not, directed or not, wherever its `netevo_prepare` allows.
+    With `must_compile`, a hook that would run as plain Python fails the check. `start`,
+    `start_nodes` and `start_edges` are as in `Model.run`.
+    """
+    __tracebackhide__ = True  # pytest then shows the author's own line
+    for model in [subject] if isinstance(subject, Model) else _models_around(subject):
+        try:
+            _check_model(model, steps, must_compile, {"seed": seed, **start})
+        except (CheckFailed, NetevoError) as error:
+            raise CheckFailed(f"{error}\n  in the model {model} --seed {seed}") from error.__cause__
+
+
+def _models_around(subject: Any) -> list[Model]:
+    own = [Part.of(one) for one in (subject if isinstance(subject, list | tuple) else [subject])]
+    names = {part.name for part in own}
+    models, refusals = [], []
+    for name, directed, simple in product(BACKGROUNDS, (False, True), (False, True)):
+        others = [part for part in Model.load(name).given if part.name not in names]
+        try:
+            models.append(Model([*others, *own], simple=simple, directed=directed))
+        except InputError as refusal:
+            refusals.append(refusal)
+    if not models:
+        raise CheckFailed(f"it fits none of the usual models, so pass a Model: {refusals[0]}")
+    return models
+
+
+def _check_model(
+    model: Model, steps: int | None, must_compile: bool, given: dict[str, Any]
+) -> None:
+    machine = Machine(model, compiled=True)
+    if must_compile:
+        compile_all(machine.bindings, machine.snapshots)
+        for hook in machine.bindings:
+            if hook.obstacle:
+                raise CheckFailed(f"{hook.part.name}.{hook.name} does not compile: {hook.obstacle}")
+    if steps is None:  # long enough for every snapshot to be taken, and to take effect
+        steps = STEPS + max(map(snapshots.interval, machine.snapshots), default=0)
+    first = _Trial.of(model, steps=steps, **given)
+    if difference := first.difference(_Trial.of(model, steps=steps, **given)):
+        raise CheckFailed(
+            f"the same seed gave two networks: {difference}. Draw from net.random(), and keep "
+            "what changes in node state, not in attributes or globals"
+        )
+    if difference := first.difference(_Trial.of(model, steps=steps, compile=False, **given)):
+        raise CheckFailed(
+            f"compiled and uncompiled runs differ: {difference}. Look for a loop over a set, "
+            "or an integer past 2^63"
+        )
+
+
+@attrs.frozen
+class _Trial:
+    """A run that has passed the invariants, with the lines of its event log."""
+
+    run: Run
+    events: list[str]
+
+    @classmethod
+    def of(cls, model: Model, **options: Any) -> "_Trial":
+        with tempfile.TemporaryDirectory() as folder:
+            log = Path(folder, "events.csv")
+            run = model.run(events=log, progress=False, **options)
+            _check_invariants(run, log)
+            return cls(run, log.read_text(encoding="utf-8").splitlines()[1:])
+
+    def difference(self, other: "_Trial") -> str | None:
+        for ours, theirs in zip_longest(self.events, other.events):
+            if ours != theirs:
+                return f"first {_describe(ours)}, against {_describe(theirs)}"
+        for name, values in self.run.state.items():
+            others = other.run.state[name]
+            # Compiled powers and NumPy functions may round their last digit differently.
+            for node in np.flatnonzero(~np.isclose(values, others, 1e-9, 0, equal_nan=True)):
+                number = self.run.node_ids[node]
+                return f"{name} of node {number} is {values[node]}, against {others[node]}"
+        return None
+
+
+def _describe(event: str | None) -> str:
+    if event is None:
+        return "no further event"
+    step, kind, source, target, mechanism = event.split(",", 4)
+    return f"{kind}({', '.join(filter(None, (source, target)))}) by {mechanism} at step {step}"
+
+
+def _check_invariants(run: Run, log: Path) -> None:
+    if run.edge_count and not 0 <= run.edges.min() <= run.edges.max() < run.node_count:
+        raise CheckFailed("an edge ends at a node that does not exist")
+    if not np.array_equal(run.degrees, np.bincount(run.edges.ravel(), minlength=run.node_count)):
+        raise CheckFailed("the degrees are not those of the edges")
+    pairs = _pairs(run.node_ids[run.edges], run.model.directed)
+    if run.model.simple and len({(u, v) for u, v in pairs if u != v}) < len(pairs):
+        raise CheckFailed("a simple graph has a loop or a repeated edge")
+    replayed = replay(log)
+    numbers = np.array(replayed.names, dtype=np.int64)
+    same_nodes = sorted(numbers) == sorted(run.node_ids)
+    if not same_nodes or _pairs(numbers[replayed.edges], run.model.directed) != pairs:
+        raise CheckFailed("the event log does not lead to the final network")
+
+
+def _pairs(edges: Any, directed: bool) -> list[list[int]]:
+    return sorted((edges if directed else np.sort(edges, axis=1)).tolist())
