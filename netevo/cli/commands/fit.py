@@ -1,0 +1,154 @@
+"""`netevo fit`: which processes built this network?"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import netevo
+from netevo import registry
+from netevo.cli.options import (
+    Flags,
+    ModelCommand,
+    WholeNumber,
+    json_option,
+    key_help,
+    seed_option,
+    summary_line,
+)
+from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.reading import reading_options
+from netevo.errors import InputError
+from netevo.parts import is_weight
+
+if TYPE_CHECKING:
+    from netevo.inference.result import Fit
+
+log = logging.getLogger("netevo")
+
+
+class _FitCommand(ModelCommand):
+    """Takes mechanism flags as every command does, but offers only the weights."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for option in self.params:
+            if isinstance(option, click.Option) and option.name in ("source", "simple"):
+                option.hidden = True
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        click.Command.format_options(self, ctx, formatter)
+        with formatter.section("Weights to fit and rank (--NAME, or --NAME key=start,...)"):
+            for name, cls in registry.default().mechanisms.items():
+                if is_weight(cls) and not _has_node_state(cls):
+                    formatter.write_text(f"--{name}  {summary_line(cls)}")
+                    with formatter.indentation(), formatter.indentation():
+                        formatter.write_dl(key_help(cls))
+
+
+def _has_node_state(cls: type) -> bool:
+    return any(isinstance(getattr(cls, name, None), netevo.NodeState) for name in dir(cls))
+
+
+@click.command(cls=_FitCommand)
+@click.argument("file")
+@click.option("--out", metavar="FILE.toml", help="Write the model, for `netevo run --model`.")
+@click.option("--plot", metavar="FILE", help="Draw the kernels and rates, as PNG, SVG or PDF.")
+@click.option("--twin", is_flag=True, help="Simulate the model on the data's schedule; score it.")
+@click.option("--runs", type=WholeNumber(), metavar="N", help="Twins to simulate.  [default: 8]")
+@seed_option
+@click.option("--fix", metavar="NAME.KEY", multiple=True, help="Keep a weight's value as given.")
+@json_option
+@reading_options
+def command(
+    file: str,
+    flags: Flags,
+    out: str | None,
+    plot: str | None,
+    twin: bool,
+    runs: int | None,
+    seed: int | None,
+    fix: tuple[str, ...],
+    as_json: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Find which processes built a network, from its history.
+
+    FILE is a timed edge list, a log of additions and removals, a panel of snapshots, or the event
+    log of a run. The result is a model with 95% intervals, and the ingredients that it needs.
+    """
+    if flags.source:
+        raise InputError("fit takes no --model: it finds one, and writes it with --out FILE.toml")
+    if flags.simple:
+        raise InputError("fit takes no --simple: outside data is simple unless --keep-repeats")
+    if runs is not None and not twin:
+        raise InputError("--runs counts twins: add --twin")
+    _check_outputs(out, plot)
+    _mention_unused_weights(flags)
+    if flags.directed:
+        reading = {**reading, "directed": True}
+    fit = netevo.fit(file, weights=flags.parts()[0], fixed=fix, **reading)
+    if twin:
+        fit = fit.with_twin(seed=seed, progress=True, **({} if runs is None else {"runs": runs}))
+    if out:
+        fit.model.save(out)
+    if plot:
+        from netevo.plots import canvas
+
+        canvas.save(fit.plot(), plot)
+    if as_json:
+        print_json(fit.to_dict())
+    else:
+        _report(fit)
+
+
+def _check_outputs(out: str | None, plot: str | None) -> None:
+    from netevo.io.files import check_writable
+
+    if out:
+        if not out.lower().endswith(".toml"):
+            raise InputError(f"--out writes a model, so its name must end in .toml, unlike {out}")
+        check_writable(out)
+    if plot:
+        from netevo.plots.canvas import check_figure_path
+
+        check_figure_path(plot)
+
+
+def _mention_unused_weights(flags: Flags) -> None:
+    loaded = registry.default()
+    offered = [
+        f"--{name}"
+        for file in loaded.files
+        for name, cls in loaded.plugins[str(file)].mechanisms.items()
+        if is_weight(cls)
+    ]
+    if offered and not flags.mechanisms:
+        log.warning(f"a plugin's weight is fitted only if it is named: add {' '.join(offered)}")
+
+
+def _report(fit: Fit) -> None:
+    print_fields(fit.log.treatment.describe())
+    click.echo()
+    print_fields(fit.summary())
+    for table in fit.tables():
+        click.echo()
+        print_table(*table)
+    _list("Where the data break the model", fit.misfits)
+    _list("Notes", fit.notes)
+    if twin := fit.twin:
+        click.echo()
+        click.secho(f"Twin: {twin.verdict} fit", bold=True, nl=False)
+        click.echo(f" ({twin.runs} runs, seed {twin.seed}; {twin.copied:.0%} of edges copied)")
+        print_table(twin.COLUMNS, twin.rows())
+        _list("What the model misses", twin.misses)
+
+
+def _list(title: str, sentences: Sequence[str]) -> None:
+    if sentences:
+        click.secho(f"\n{title}", bold=True)
+        for sentence in sentences:
+            click.echo(click.wrap_text(sentence, 100, "- ", "  "))

@@ -1,0 +1,121 @@
+"""Counts the nodes that stood to be picked, by class and by block of picks.
+
+A pick has probability w / W, where W sums the weights of all nodes at that moment. Nodes of one
+class (degree, age) have one weight, and W per node barely moves within a short block of picks.
+So a table of blocks by classes, filled in one pass, stands in for the whole log.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+from scipy import sparse
+
+from netevo.inference.bins import Bins, renumber
+from netevo.inference.timeline import Floats, Ints, Timeline
+
+DEGREE_RATIO = 1.01
+AGE_RATIO = 1.2
+BLOCK_RATIO = 1.1
+EVEN_BLOCKS = 64
+
+Features = Mapping[str, Ints]
+
+
+def blocks_of(moments: Ints) -> Ints:
+    """Cut picks into blocks: short while the network changes fast, and never within a moment.
+
+    Returns the position at which each block begins, and the number of picks.
+    """
+    count = len(moments)
+    early = Bins(count // EVEN_BLOCKS * 10, BLOCK_RATIO).edges[:-1]
+    late = np.arange(early[-1], count, max(1, count // EVEN_BLOCKS))
+    cuts = np.searchsorted(moments, moments[np.concatenate([early, late])])
+    return np.append(np.unique(cuts), count)
+
+
+class Classes:
+    """Sorts nodes into classes by what weights read of them: some of their degrees, and age."""
+
+    def __init__(self, timeline: Timeline, reads: Collection[str]) -> None:
+        self.timeline = timeline
+        degrees = {
+            name: values
+            for name, values in timeline.spans.degrees.items()
+            if name in reads or name == "degree"
+        }
+        bins = Bins(int(degrees["degree"].max()), DEGREE_RATIO)
+        keys = np.zeros(len(degrees["degree"]), np.int64)
+        for values in degrees.values():
+            keys = keys * bins.count + bins.index[values]
+        examples, self._of_span = renumber(keys)
+        self._width = len(examples)
+        self._ages = Bins(timeline.steps + 1, AGE_RATIO) if "age" in reads else None
+
+        layers = self._ages.count - 1 if self._ages else 1
+        self.count = layers * self._width
+        self.features = {
+            name: np.tile(bins.rounded(values[examples]), layers)
+            for name, values in degrees.items()
+        }
+        if self._ages:
+            self.features["age"] = np.repeat(self._ages.middles[1:], self._width)
+
+    def of(self, spans: Ints, moments: Ints) -> Ints:
+        """The class of the node of each span, at a moment within it."""
+        if not self._ages:
+            return self._of_span[spans]
+        ages = self.timeline.ages(self.timeline.spans.node[spans], moments)
+        return (self._ages.index[ages] - 1) * self._width + self._of_span[spans]
+
+    def exposure(self, moments: Ints, blocks: Ints) -> sparse.csr_array:
+        """For each block, the share of the nodes in each class, summed over its picks."""
+        timeline, spans = self.timeline, self.timeline.spans
+        picks_before = np.bincount(moments + 1, minlength=timeline.moment_count + 1).cumsum()
+        first, end = picks_before[spans.first], picks_before[spans.end]
+        met = np.flatnonzero(first < end)
+        first, end, kind = first[met], end[met], self._of_span[met]
+        tally = _Tally(1 / timeline.node_counts[moments], blocks, self._width)
+        if not self._ages:
+            return tally(kind, first, end)
+
+        steps = timeline.step[moments]
+        birth = timeline.step[timeline.born[spans.node[met]]]
+        youngest = self._ages.index[steps[first] - birth + 1].astype(np.int16)
+        oldest = self._ages.index[steps[end - 1] - birth + 1].astype(np.int16)
+        picks_before_step = np.searchsorted(steps, np.arange(2 * timeline.steps + 2))
+        layers = []
+        for age_bin in range(1, self._ages.count):
+            inside = np.flatnonzero((youngest <= age_bin) & (age_bin <= oldest))
+            low, high = self._ages.edges[age_bin : age_bin + 2] - 1
+            enters = np.maximum(first[inside], picks_before_step[birth[inside] + low])
+            leaves = np.minimum(end[inside], picks_before_step[birth[inside] + high])
+            kept = enters < leaves
+            layers.append(tally(kind[inside[kept]], enters[kept], leaves[kept]))
+        return sparse.hstack(layers, format="csr")
+
+
+class _Tally:
+    """Adds up ranges of picks by block, in a time that does not depend on their lengths."""
+
+    def __init__(self, shares: Floats, blocks: Ints, width: int) -> None:
+        total = np.concatenate([[0], np.cumsum(shares)])
+        self._block = np.repeat(np.arange(len(blocks) - 1), np.diff(blocks))
+        self._rest_of_block = total[blocks[self._block + 1]] - total[:-1]
+        self._after = total[blocks[self._block + 1]] - total[1:]
+        self._whole_block = np.diff(total[blocks])
+        self._shape = (len(blocks) - 1, width)
+
+    def __call__(self, kind: Ints, first: Ints, end: Ints) -> sparse.csr_array:
+        def table(cells: Ints, weights: Floats | None = None) -> Floats:
+            counts = np.bincount(cells, weights, self._shape[0] * self._shape[1])
+            return counts.reshape(self._shape).astype(np.float64)
+
+        last = end - 1
+        enters = self._block[first] * self._shape[1] + kind
+        leaves = self._block[last] * self._shape[1] + kind
+        exposure = table(enters, self._rest_of_block[first]) - table(leaves, self._after[last])
+        carried = np.cumsum(table(enters) - table(leaves), axis=0)
+        exposure[1:] += carried[:-1] * self._whole_block[1:, None]
+        return sparse.csr_array(exposure)

@@ -1,0 +1,86 @@
+"""From a network's history to the model that best explains it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+
+from netevo.errors import InputError
+from netevo.inference import notes
+from netevo.inference.assembly import Assembly
+from netevo.inference.factors import factors_of
+from netevo.inference.ingredients import ingredients
+from netevo.inference.processes import PROCESSES, split
+from netevo.inference.rates import Activity
+from netevo.inference.result import Fit
+from netevo.inference.search import Search
+from netevo.inference.timeline import Timeline
+from netevo.io.data import Event
+from netevo.io.events import read_events
+
+
+def fit(
+    source: Any,
+    *,
+    weights: Iterable[Any] = (),
+    fixed: Iterable[str] = (),
+    twin: bool = False,
+    seed: int | None = None,
+    **reading: Any,
+) -> Fit:
+    """Find which of the four processes built a network, with their rates and kernels.
+
+    Args:
+        source: A timed edge list, event log or panel: whatever `read_events` takes, or its result.
+        weights: Weight mechanisms to fit and rank, as names (`"aging"`) or instances. Their real
+            parameters are fitted, starting from the values they have.
+        fixed: Parameters of those weights to leave as they are, such as `"aging.nu"`.
+        twin: Also simulate the model on the data's own schedule: see `Fit.with_twin`.
+        seed: The twin's seed. The fit itself draws no random numbers.
+        reading: Options of `read_events`, such as `layout` or `directed`.
+    """
+    log = read_events(source, **reading)
+    if log.start == len(log):
+        raise InputError(
+            "nothing happens after the first time stamp, so there is no history to fit; "
+            "for a network at one moment, use `netevo tail`"
+        )
+    if not (log.kind == Event.ADD_EDGE).any():
+        raise InputError("the log has no edges, so there is nothing to fit")
+    timeline = Timeline(log)
+    events = split(timeline)
+    activity = Activity.of(timeline, events)
+
+    removes = len(events.node_deletion) or len(events.edge_deletion)
+    isolates = removes or activity.external.sum() < len(events.arrivals)
+    search = Search(timeline, events, falling=not isolates)
+    factors = factors_of(_listed(weights), _listed(fixed), list(search.terms), log.directed)
+    found, ranking = search.run(factors)
+    selections = {name: each for name in PROCESSES for each in found if name in each.forms}
+    assembly = Assembly(timeline, events, activity, selections)
+    supported = ingredients(events, selections)
+
+    result = Fit(
+        model=assembly.model,
+        estimates=assembly.estimates,
+        intervals=assembly.intervals,
+        ingredients=supported,
+        weights=ranking,
+        notes=[
+            *notes.on_kernels(selections, supported),
+            *(notes.on_edge_loss(assembly.edge_loss) if assembly.edge_loss else ()),
+            *notes.on_data(timeline, events),
+        ],
+        misfits=list(notes.misfits(selections, timeline, events, activity)),
+        timeline=timeline,
+        split=events,
+        activity=activity,
+        selections=selections,
+    )
+    return result.with_twin(seed=seed) if twin else result
+
+
+def _listed(items: Any) -> list[Any]:
+    return [items] if isinstance(items, str) or attrs.has(type(items)) else list(items)

@@ -1,0 +1,64 @@
+"""Which of the paper's six ingredients the data support."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import attrs
+
+from netevo.inference.kernels import (
+    GENERAL,
+    LINEAR,
+    OFFSET_COST,
+    POWER,
+    SHIFTED,
+    UNIFORM,
+    Selection,
+)
+from netevo.inference.processes import EXTERNAL, INTERNAL, Split
+
+MEANINGS = {
+    "Pe": "preferential external addition",
+    "Pi": "preferential internal addition",
+    "Re": "random external addition",
+    "Ri": "random internal addition",
+    "Dn": "node deletion",
+    "Dl": "edge deletion",
+}
+
+
+@attrs.frozen
+class Ingredient:
+    """Whether the data support an ingredient.
+
+    Attributes:
+        events: The events of its process.
+        evidence: Twice the log-likelihood that is lost without it; above 6.63 it is supported.
+            Infinite if some pick is impossible without it. None for deletions, which are simply
+            seen, and for a process without picks.
+    """
+
+    supported: bool
+    events: int
+    evidence: float | None = None
+
+
+def ingredients(events: Split, selections: Mapping[str, Selection]) -> dict[str, Ingredient]:
+    found = {
+        "Dn": Ingredient(len(events.node_deletion) > 0, len(events.node_deletion)),
+        "Dl": Ingredient(len(events.edge_deletion) > 0, len(events.edge_deletion)),
+    }
+    for process, count in ((EXTERNAL, len(events.external)), (INTERNAL, len(events.internal))):
+        preferential, random = "P" + process[0], "R" + process[0]
+        if process not in selections:
+            found[preferential] = found[random] = Ingredient(False, count)
+            continue
+        selection = selections[process]
+        form = selection.forms[process]
+        with_offset, without = (SHIFTED, LINEAR) if "alpha" in form.fixed else (GENERAL, POWER)
+        for label, simpler in ((preferential, UNIFORM), (random, without)):
+            evidence = selection.gain(process, with_offset, simpler)
+            found[label] = Ingredient(
+                form is not simpler and evidence > OFFSET_COST, count, evidence
+            )
+    return {label: found[label] for label in MEANINGS}

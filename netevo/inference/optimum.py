@@ -1,0 +1,109 @@
+"""Maximum likelihood within bounds, and profile-likelihood intervals."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+
+import attrs
+import numpy as np
+from scipy import optimize
+
+Key = tuple[str, str]
+Values = Mapping[Key, float]
+Interval = tuple[float, float]
+
+Z_95 = 1.959964
+# The search stops this many units out. An interval that gets there is reported as unbounded.
+_FAR = 1e7
+
+
+@attrs.frozen
+class Unknown:
+    """The range of a parameter. It is searched evenly within `unit` of 0, by ratios beyond."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    unit: float = 1.0
+
+    def squeeze(self, value: float) -> float:
+        return math.asinh(min(max(value / self.unit, -_FAR), _FAR))
+
+    def stretch(self, position: float) -> float:
+        return min(max(self.unit * math.sinh(position), self.low), self.high)
+
+
+@attrs.frozen
+class Optimum:
+    """The best values of the `free` parameters, with the others as they were given."""
+
+    values: Values
+    free: Mapping[Key, Unknown]
+    log_likelihood: float
+
+    def gain_over(self, other: Optimum) -> float:
+        """The likelihood-ratio statistic against a model within this one."""
+        return max(0.0, 2 * (self.log_likelihood - other.log_likelihood))
+
+
+def maximise(
+    function: Callable[[Values], float], size: float, free: Mapping[Key, Unknown], start: Values
+) -> Optimum:
+    """Climb from `start`. The log-likelihood is that of about `size` observations."""
+    at_start = function(start)
+    if not free:
+        return Optimum(start, free, at_start)
+
+    def values(point: np.typing.NDArray[np.float64]) -> Values:
+        moved = zip(free.items(), point, strict=True)
+        return {**start, **{key: unknown.stretch(x) for (key, unknown), x in moved}}
+
+    def loss(point: np.typing.NDArray[np.float64]) -> float:
+        # The cap keeps the line search going after a step into impossible values.
+        return min((at_start - function(values(point))) / size, 100.0)
+
+    found = optimize.minimize(
+        loss,
+        np.array([unknown.squeeze(start[key]) for key, unknown in free.items()]),
+        method="L-BFGS-B",
+        bounds=[(each.squeeze(each.low), each.squeeze(each.high)) for each in free.values()],
+        options={"ftol": 1e-5 / size, "gtol": 1e-4 / size, "eps": 1e-7, "maxiter": 200},
+    )
+    best = values(found.x)
+    return Optimum(best, free, function(best))
+
+
+def profile_interval(
+    function: Callable[[Values], float], size: float, best: Optimum, key: Key
+) -> Interval:
+    """The values of one parameter that a 5% likelihood-ratio test keeps, the others being free."""
+    unknown = best.free[key]
+    others = {name: each for name, each in best.free.items() if name != key}
+    centre = unknown.squeeze(best.values[key])
+    reached = {centre: best.values}
+
+    @functools.cache
+    def distance(position: float) -> float:
+        """How many standard errors lie between the best value and this one."""
+        nearest = reached[min(reached, key=lambda known: abs(known - position))]
+        found = maximise(function, size, others, {**nearest, key: unknown.stretch(position)})
+        reached[position] = found.values
+        return math.sqrt(min(best.gain_over(found), 1e4))
+
+    def miss(position: float) -> float:
+        gap = distance(position) - Z_95
+        return 0.0 if abs(gap) < 0.01 else gap
+
+    def end(limit: float) -> float:
+        room, way = abs(unknown.squeeze(limit) - centre), math.copysign(1, limit - best.values[key])
+        inside, step = 0.0, min(2 / math.sqrt(size), room)
+        while miss(centre + way * step) < 0:
+            if step >= room:
+                return limit
+            growth = 1.003 * Z_95 / max(distance(centre + way * step), 0.2)
+            inside, step = step, min(step * growth, room)
+        root = optimize.brentq(miss, centre + way * inside, centre + way * step, xtol=1e-9)
+        return unknown.stretch(root)
+
+    return end(unknown.low), end(unknown.high)

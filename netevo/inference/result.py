@@ -1,0 +1,273 @@
+"""The result of `netevo.fit`."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+import netevo
+from netevo import progress as progress_bar
+from netevo import theory
+from netevo.errors import InputError, NetevoError, unknown
+from netevo.experiments.seeds import fresh
+from netevo.inference.attachment import Attachment, measure
+from netevo.inference.ingredients import MEANINGS, Ingredient
+from netevo.inference.kernels import Selection
+from netevo.inference.optimum import Interval
+from netevo.inference.processes import Split
+from netevo.inference.rates import Activity
+from netevo.inference.scorecard import Twin, scorecard
+from netevo.inference.search import RankedWeight
+from netevo.inference.timeline import Floats, Timeline
+from netevo.io.data import EventLog, NetworkData
+from netevo.model import Model
+from netevo.notebook import fields_html, table_html
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TWIN_RUNS = 8
+Table = tuple[Sequence[str], Sequence[Sequence[str]]]
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class Fit:
+    """The processes that built a network.
+
+    Attributes:
+        model: The simplest model that the data allow, ready to run. An offset stays 0 and a
+            power stays at its default unless the data reject that.
+        estimates: The maximum-likelihood values with offset and power both free, by flag and key.
+        intervals: Their 95% intervals, stretched where needed to hold the model's value.
+        ingredients: Pe, Pi, Re, Ri, Dn and Dl, each with its evidence.
+        weights: The weight plugins that were tried, best first.
+        notes: What the data cannot settle.
+        misfits: Ways in which the data break the model's assumptions.
+        twin: The scorecard, if a twin was asked for.
+    """
+
+    model: Model
+    estimates: Mapping[str, Mapping[str, float]]
+    intervals: Mapping[str, Mapping[str, Interval]]
+    ingredients: Mapping[str, Ingredient]
+    weights: Sequence[RankedWeight]
+    notes: Sequence[str]
+    misfits: Sequence[str]
+    _timeline: Timeline
+    _split: Split
+    _activity: Activity
+    _selections: Mapping[str, Selection]
+    twin: Twin | None = None
+
+    @property
+    def log(self) -> EventLog:
+        """The history as it was read."""
+        return self._timeline.log
+
+    @functools.cached_property
+    def network(self) -> NetworkData:
+        """The network at the end of the log."""
+        return self.log.network()
+
+    @property
+    def nodes(self) -> int:
+        return int(self._timeline.node_counts[-1])
+
+    @property
+    def edges(self) -> int:
+        return int(self._timeline.edge_counts[-1])
+
+    @property
+    def steps(self) -> int:
+        return self._timeline.steps
+
+    @property
+    def events(self) -> dict[str, int]:
+        """The number of events after the starting graph, by what they do."""
+        return self._split.counts()
+
+    @property
+    def label(self) -> str:
+        """The supported ingredients, as `Pe+Pi+Dn`. Empty if there are none."""
+        return "+".join(label for label, each in self.ingredients.items() if each.supported)
+
+    @functools.cached_property
+    def prediction(self) -> theory.Prediction:
+        """The fitted model's theory, with its table row and exponent."""
+        try:
+            return theory.predict(self.model)
+        except NetevoError as error:
+            return theory.Prediction(self.model, self.label, "no-theory", (str(error),))
+
+    @functools.cached_property
+    def gamma(self) -> float | None:
+        """The exponent of the final degrees, if the model is linear and predicts a power law.
+
+        It assumes that family of distributions. `tail` assumes only a power law.
+        """
+        if not self.prediction.linear:
+            return None
+        counts = np.bincount(self.network.degrees(self.prediction.degree))
+        return theory.estimate_gamma(self.model, counts, self.prediction.degree)
+
+    @functools.cached_property
+    def tail(self) -> dict[str, float] | None:
+        """A plain power law fitted to the largest final degrees, if there are enough."""
+        found = netevo.tail(self.network.degrees(self.prediction.degree))
+        keys = ("gamma", "gamma_error", "k_min")
+        return None if found.gamma is None else {key: getattr(found, key) for key in keys}
+
+    def attachment(self, process: str) -> Attachment:
+        """A process's kernel as measured in bins of degree, beside the fitted one."""
+        if process not in self._selections:
+            raise unknown("process with picks", process, self._selections)
+        selection = self._selections[process]
+        return measure(selection.kernels.terms[process], selection.simplest.values)
+
+    @property
+    def kernels(self) -> dict[str, str]:
+        """The fitted kernel, as a formula, of each process that has picks."""
+        return {name: self.model.kernel_formulas()[name] for name in self._selections}
+
+    def rates(self, periods: int = 40) -> dict[str, Floats]:
+        """Columns `c`, `m`, `r` and `qm` by period, with the `step` and `time` of its end."""
+        return self._activity.over_time(periods)
+
+    def with_twin(
+        self, *, runs: int = TWIN_RUNS, seed: int | None = None, progress: bool = False
+    ) -> Fit:
+        """A copy with a `twin`: the model, run on the data's own schedule and scored against it.
+
+        Each twin starts from the data's starting graph and does in each step what the data did,
+        but the fitted kernels choose the nodes.
+        """
+        from netevo.inference import twin
+
+        if runs < 3:
+            raise InputError(f"a twin needs at least 3 runs to tell a miss from chance, not {runs}")
+        seed = fresh() if seed is None else seed
+        with progress_bar.bar("Twins", runs, progress) as advance:
+            twins = twin.simulate(self._timeline, self._split, self.model, runs, seed, advance)
+            copied = twin.copied_share(self._timeline, self._split)
+            isolated = self.log.exact or not self.network.degrees().all()
+            card = scorecard(self.network, twins, isolated=isolated, copied=copied, seed=seed)
+        return attrs.evolve(self, twin=card)
+
+    def plot(self) -> Figure:
+        """Each kernel as measured and as fitted, the rates over time, and the twins' degrees."""
+        from netevo.plots.fit import draw
+
+        return draw(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `netevo fit --json` prints."""
+        return {
+            **{key: getattr(self, key) for key in ("nodes", "edges", "steps", "events", "label")},
+            "model": self.model.to_dict(),
+            "simple": self.model.simple,
+            "directed": self.model.directed,
+            "estimates": self.estimates,
+            "intervals": self.intervals,
+            "ingredients": {name: attrs.asdict(each) for name, each in self.ingredients.items()},
+            "weights": [attrs.asdict(each) for each in self.weights],
+            **{key: getattr(self.prediction, key) for key in ("table", "row", "phase")},
+            "gamma_theory": self.prediction.gamma,
+            "gamma": self.gamma,
+            "tail": self.tail,
+            "notes": list(self.notes),
+            "misfits": list(self.misfits),
+            "reading": self.log.treatment.to_dict(),
+            "twin": self.twin and self.twin.summary(),
+        }
+
+    def summary(self) -> dict[str, str]:
+        """The findings, for people."""
+        prediction = self.prediction
+        predicted = f"none ({prediction.phase})"
+        if prediction.gamma is not None:
+            predicted = f"{prediction.gamma:.3g}" + ("" if prediction.exact else " (approximate)")
+        observed = [f"{self.gamma:.3g} (whole distribution)"] if self.gamma else []
+        if tail := self.tail:
+            observed.append(
+                "{gamma:.3g} +- {gamma_error:.2g} (tail from k = {k_min})".format(**tail)
+            )
+        row = f"Table {prediction.table}, row {prediction.row}" if prediction.table else "none"
+        return {
+            "network": f"{self.nodes:,} nodes and {self.edges:,} edges after {self.steps:,} steps",
+            "ingredients": self.label or "none is supported",
+            "model": str(self.model),
+            "table row": row,
+            "predicted gamma": predicted,
+            "observed gamma": "; ".join(observed) or "too little data",
+        }
+
+    def tables(self) -> list[Table]:
+        """Parameters, ingredients and any weights, each as a header and rows of text."""
+        values = self.model.to_dict()
+        parameters = [
+            (
+                f"{flag}.{key}",
+                f"{values[flag][key]:.4g}",
+                f"{best:.4g}",
+                _span(self.intervals[flag][key]),
+            )
+            for flag in values
+            for key, best in self.estimates.get(flag, {}).items()
+        ]
+        ingredients = [
+            (
+                f"{label}  {MEANINGS[label]}",
+                "yes" if each.supported else "no",
+                f"{each.events:,}",
+                "-" if each.evidence is None else f"{each.evidence:,.1f}",
+            )
+            for label, each in self.ingredients.items()
+        ]
+        weights = [
+            (
+                each.name,
+                f"{each.gain:,.1f}",
+                f"{each.needed:.1f}",
+                "yes" if each.kept else "no",
+                _values(each),
+            )
+            for each in self.weights
+        ]
+        tables: list[Table] = [
+            (("parameter", "model", "estimate", "95% interval"), parameters),
+            (("ingredient", "supported", "events", "evidence"), ingredients),
+            (("weight", "evidence", "needed", "kept", "fitted alone"), weights),
+        ]
+        return [table for table in tables if table[1]]
+
+    def __repr__(self) -> str:
+        return f"<Fit {self.label}: {self.model}>"
+
+    def _repr_html_(self) -> str:
+        remarks = {"misfits": " ".join(self.misfits), "notes": " ".join(self.notes)}
+        html = fields_html("Fit", self.summary() | {k: v for k, v in remarks.items() if v})
+        html += "".join(table_html(*table) for table in self.tables())
+        return html + (self.twin._repr_html_() if self.twin else "")
+
+
+def _span(interval: Interval) -> str:
+    """Both ends, with enough digits to tell them apart."""
+    low, high = interval
+    digits = 3
+    if math.isfinite(high - low) and high > low:
+        digits = max(3, math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))) + 2)
+    return f"{low:.{digits}g} to {high:.{digits}g}"
+
+
+def _values(weight: RankedWeight) -> str:
+    def describe(key: str) -> str:
+        error = weight.binning_error.get(key)
+        binning = "" if error is None else f"; age bins add {error:.1g}"
+        return f"{key} = {weight.values[key]:.4g} ({_span(weight.intervals[key])}{binning})"
+
+    return ", ".join(map(describe, weight.values)) or "-"

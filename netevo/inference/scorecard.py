@@ -1,0 +1,196 @@
+"""Sets a real network beside its twins, and says what the model misses."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy import special
+
+from netevo.inference.timeline import Floats, Ints
+from netevo.io.data import NetworkData
+from netevo.notebook import fields_html, table_html
+
+LEVEL = 0.01
+POOR_KS = 0.1
+POOR_MISSES = 3
+MOSTLY_COPIED = 0.5
+
+
+@attrs.frozen
+class _Rule:
+    """A difference matters if it is above `gap` and, between positive numbers, above `ratio`."""
+
+    title: str
+    gap: float
+    ratio: float | None
+    if_higher: str
+    if_lower: str
+
+
+_RULES = {
+    "degree_ks": _Rule("degree KS distance", 0.03, None, "the degree distribution differs", ""),
+    "edges": _Rule("edges", 0, 1.1, "deletion costs fewer edges", "deletion costs more edges"),
+    "max_degree": _Rule(
+        "largest degree", 0, 1.25, "the largest hub is bigger", "the largest hub is smaller"
+    ),
+    "clustering": _Rule(
+        "clustering", 0.01, 1.25, "there are more triangles", "there are fewer triangles"
+    ),
+    "assortativity": _Rule(
+        "assortativity",
+        0.05,
+        None,
+        "nodes of like degree are joined more often",
+        "hubs are joined to small nodes more often",
+    ),
+}
+
+
+@attrs.frozen
+class Score:
+    """One measure of the data, its mean and standard deviation over the twins, and the result.
+
+    For `degree_ks`, `data` is the mean distance from the data to a twin, and `twin` that from
+    one twin to another.
+    """
+
+    data: float
+    twin: float
+    spread: float
+    missed: bool
+
+
+@attrs.frozen(eq=False)
+class Twin:
+    """The scorecard of a fitted model, simulated on the data's own schedule.
+
+    Attributes:
+        verdict: `good` if nothing is missed. `poor` if the degree distributions are over 0.1
+            apart, or three measures are missed. Otherwise `partial`. What would be good is
+            `untested` if most edges were copied from the data.
+        scores: By measure: `degree_ks`, `edges`, `max_degree`, `clustering`, `assortativity`.
+        misses: A sentence for each measure that is missed.
+        copied: The share of the data's edges that the twins were given: those of the starting
+            graph, and those between nodes that arrive together.
+        network: The first twin.
+        data_degrees, twin_degrees: Nodes by degree, in the data and in each twin.
+    """
+
+    verdict: str
+    scores: Mapping[str, Score]
+    misses: Sequence[str]
+    copied: float
+    runs: int
+    seed: int
+    network: NetworkData = attrs.field(repr=False)
+    data_degrees: Ints = attrs.field(repr=False)
+    twin_degrees: Sequence[Ints] = attrs.field(repr=False)
+
+    COLUMNS = ("measure", "data", "twins", "s.d.", "result")
+
+    @property
+    def degree_ks(self) -> float:
+        """The mean Kolmogorov-Smirnov distance between the data's degrees and a twin's."""
+        return self.scores["degree_ks"].data
+
+    def rows(self) -> list[tuple[str, ...]]:
+        def text(value: float) -> str:
+            return f"{value:,.0f}" if value >= 100 else "-" if math.isnan(value) else f"{value:.3g}"
+
+        return [
+            (
+                _RULES[name].title,
+                *map(text, (s.data, s.twin, s.spread)),
+                "missed" if s.missed else "ok",
+            )
+            for name, s in self.scores.items()
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "degree_ks": self.degree_ks,
+            "scores": {name: attrs.asdict(score) for name, score in self.scores.items()},
+            "misses": list(self.misses),
+            "copied": self.copied,
+            "runs": self.runs,
+            "seed": self.seed,
+        }
+
+    def _repr_html_(self) -> str:
+        fields = {"verdict": self.verdict, "misses": " ".join(self.misses) or "nothing"}
+        return fields_html("Twin", fields) + table_html(self.COLUMNS, self.rows())
+
+
+def scorecard(
+    data: NetworkData, twins: Iterable[NetworkData], *, isolated: bool, copied: float, seed: int
+) -> Twin:
+    """Compare networks. Nodes of degree 0 count only if the data can show `isolated` ones."""
+    data_degrees, real = _measure(data, isolated)
+    first, degrees, measured = None, [], []
+    for twin in twins:
+        first = first or twin
+        counts, measures = _measure(twin, isolated)
+        degrees.append(counts)
+        measured.append(measures)
+    assert first is not None
+
+    def mean_distance(counts: Ints) -> float:
+        return float(np.mean([ks_distance(counts, each) for each in degrees if each is not counts]))
+
+    real["degree_ks"] = mean_distance(data_degrees)
+    for counts, measures in zip(degrees, measured, strict=True):
+        measures["degree_ks"] = mean_distance(counts)
+    scores = {
+        name: _score(rule, real[name], np.array([each[name] for each in measured]))
+        for name, rule in _RULES.items()
+    }
+    misses = [_sentence(_RULES[name], score) for name, score in scores.items() if score.missed]
+    if len(misses) >= POOR_MISSES or (scores["degree_ks"].missed and real["degree_ks"] > POOR_KS):
+        verdict = "poor"
+    else:
+        verdict = "partial" if misses else "untested" if copied > MOSTLY_COPIED else "good"
+    return Twin(verdict, scores, misses, copied, len(degrees), seed, first, data_degrees, degrees)
+
+
+def ks_distance(first: Ints, second: Ints) -> float:
+    """The largest gap between two cumulative distributions, given as counts by degree."""
+    size = max(len(first), len(second))
+    one, two = (np.pad(c, (0, size - len(c))).cumsum() / max(c.sum(), 1) for c in (first, second))
+    return float(np.abs(one - two).max())
+
+
+def _measure(network: NetworkData, isolated: bool) -> tuple[Ints, dict[str, float]]:
+    counts = np.bincount(network.degrees(), minlength=1)
+    counts[0] *= isolated
+    graph = NetworkData(network.node_count, network.edges).to_igraph()
+    assortativity = graph.assortativity_degree(directed=False)
+    return counts, {
+        "edges": network.edge_count,
+        "max_degree": len(counts) - 1,
+        "clustering": graph.simplify().transitivity_undirected(),
+        "assortativity": assortativity,
+    }
+
+
+def _score(rule: _Rule, data: float, twins: Floats) -> Score:
+    twins = twins[~np.isnan(twins)]
+    if len(twins) < 2 or math.isnan(data):
+        return Score(data, math.nan, math.nan, missed=False)
+    mean, spread, gap = float(twins.mean()), float(twins.std(ddof=1)), data - twins.mean()
+    # The data are missed if they lie outside the range in which one more twin would fall.
+    reach = special.stdtrit(len(twins) - 1, 1 - LEVEL / 2) * spread * math.sqrt(1 + 1 / len(twins))
+    matters = abs(gap) > rule.gap and bool(rule.if_lower or gap > 0)
+    if rule.ratio:
+        matters &= max(data, mean) > rule.ratio * min(data, mean)
+    return Score(data, mean, spread, missed=bool(matters and abs(gap) > reach))
+
+
+def _sentence(rule: _Rule, score: Score) -> str:
+    finding = rule.if_higher if score.data > score.twin else rule.if_lower
+    data, twin = (f"{v:,.0f}" if v >= 100 else f"{v:.3g}" for v in (score.data, score.twin))
+    return f"In the data {finding} ({rule.title} {data}, against {twin} among the twins)."

@@ -1,0 +1,168 @@
+"""An event log turned sideways: what each node looked like whenever a choice was made."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.io.data import Event, EventLog
+from netevo.io.replay import edge_ends, node_ends
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+# Why a node has an entry in its history. Only the first three are events that name the node.
+_ITSELF, _SOURCE, _TARGET, _LOST_OUT, _LOST_IN = range(5)
+
+
+@attrs.frozen(eq=False)
+class Spans:
+    """The stretches of moments, from `first` to before `end`, in which a node keeps its degrees.
+
+    `before` has a row per event: the spans that its source and its target were in when it
+    happened. It means nothing for a node that is born in that very moment.
+    """
+
+    node: Ints
+    first: Ints
+    end: Ints
+    degrees: Mapping[str, Ints]
+    before: Ints
+
+
+class Timeline:
+    """Groups events into moments, and gives each moment a step.
+
+    All choices of one moment are made on the network as it stood before that moment. A moment is
+    a time stamp in outside data. In an exact log it is one event, or a node with the edges that
+    it arrives with. Moment 0 is the starting graph.
+    """
+
+    def __init__(self, log: EventLog) -> None:
+        self.log = log
+        self.births = np.flatnonzero(log.kind == Event.ADD_NODE)
+        self.additions = np.flatnonzero(log.kind == Event.ADD_EDGE)
+        self.node_ends, self.edge_ends = node_ends(log), edge_ends(log)
+        opens = self._openings()
+        opens[: log.start] = False
+        opens[log.start] = True
+        self.moment: Ints = np.cumsum(opens)
+        self.moment_count = int(self.moment[-1]) + 1
+        self.time = np.concatenate([log.time[:1], log.time[opens]])
+        self.born: Ints = self.moment[self.births]
+        self.step, self.stepped = self._steps()
+        self.steps = int(self.step[-1])
+
+    def _openings(self) -> Mask:
+        log = self.log
+        new_time = np.concatenate([[True], log.time[1:] != log.time[:-1]])
+        if not log.exact:
+            return new_time
+        is_birth = log.kind == Event.ADD_NODE
+        newest = np.cumsum(is_birth) - 1
+        follows = (log.kind == Event.ADD_EDGE) & ~new_time
+        follows &= (log.source == newest) != (log.target == newest)
+        follows[1:] &= log.mechanism[1:] == log.mechanism[:-1]
+        leader = np.maximum.accumulate(np.where(follows, 0, np.arange(len(log))))
+        return np.asarray(~(follows & is_birth[leader]))
+
+    def _steps(self) -> tuple[Ints, bool]:
+        """Each moment's step, and whether the log's own times are those steps.
+
+        The model adds a node a step, so arrivals are the clock wherever there are any.
+        """
+        arrived = self.born[self.born > 0]
+        if self.log.exact and self.time.dtype.kind == "i":
+            elapsed = self.time - (self.time[1] - 1 if len(arrived) else 0)
+            elapsed[0] = 0
+            one_each = len(arrived) == elapsed[-1] and (np.diff(elapsed[arrived]) == 1).all()
+            if one_each or not len(arrived):
+                return elapsed, True
+        if len(arrived):
+            return np.cumsum(np.bincount(arrived, minlength=self.moment_count)), False
+        return np.concatenate([[0], np.cumsum(np.diff(self.time) != 0)]), False
+
+    def events(self, kind: Event) -> Ints:
+        """The events of one kind that come after the starting graph."""
+        return np.flatnonzero(self.log.kind[self.log.start :] == kind) + self.log.start
+
+    def moment_of(self, events: Ints) -> Ints:
+        """Like `moment`, with one more moment for what outlives the log."""
+        return np.append(self.moment, self.moment_count)[events]
+
+    @functools.cached_property
+    def node_counts(self) -> Ints:
+        """The number of nodes before each moment, and at the end."""
+        return self._counts(self.births, self.node_ends)
+
+    @functools.cached_property
+    def edge_counts(self) -> Ints:
+        """The number of edges before each moment, and at the end."""
+        return self._counts(self.additions, self.edge_ends)
+
+    def _counts(self, starts: Ints, ends: Ints) -> Ints:
+        size = self.moment_count + 1
+        change = np.bincount(self.moment[starts], minlength=size)
+        change -= np.bincount(self.moment_of(ends), minlength=size)
+        return np.concatenate([[0], np.cumsum(change[:-1])])
+
+    def ages(self, nodes: Ints, moments: Ints | int) -> Ints:
+        return self.step[moments] - self.step[self.born[nodes]] + 1
+
+    @functools.cached_property
+    def spans(self) -> Spans:
+        log = self.log
+        node, event, role = self._histories()
+        moment = self.moment[event]
+        newborn = np.concatenate([[True], node[1:] != node[:-1]])
+        opens = newborn | np.concatenate([[True], moment[1:] != moment[:-1]])
+        span = np.cumsum(opens) - 1
+        last = np.append(np.flatnonzero(opens)[1:], len(node)) - 1
+
+        named = np.flatnonzero(role <= _TARGET)
+        before = np.zeros((len(log), 2), np.int64)
+        before.ravel()[2 * event[named] + (role[named] == _TARGET)] = span[named] - 1
+
+        owner, first = node[last], moment[last] + 1
+        end = np.append(first[1:], 0)
+        final = np.append(owner[1:] != owner[:-1], True)
+        end[final] = np.minimum(self.moment_of(self.node_ends) + 1, self.moment_count)
+
+        def running(change: NDArray[np.int8]) -> Ints:
+            total = np.cumsum(change, dtype=np.int64)
+            return np.asarray(total[last] - total[newborn][owner])
+
+        change = np.where(log.kind[event] == Event.ADD_EDGE, np.int8(1), np.int8(-1))
+        change[role == _ITSELF] = 0
+        degrees = {"degree": running(change)}
+        if log.directed:
+            degrees["in_degree"] = running(change * ((role == _TARGET) | (role == _LOST_IN)))
+            degrees["out_degree"] = degrees["degree"] - degrees["in_degree"]
+        return Spans(owner, first, end, degrees, before)
+
+    def _histories(self) -> tuple[Ints, Ints, NDArray[np.int8]]:
+        """Everything that touches a node, as (node, event, role), sorted in that order."""
+        log = self.log
+        of_edges = log.target >= 0
+        edge_events, node_events = np.flatnonzero(of_edges), np.flatnonzero(~of_edges)
+        ended = np.flatnonzero(self.edge_ends < len(log))
+        ended = ended[log.kind[self.edge_ends[ended]] == Event.REMOVE_NODE]
+        entries = [
+            (log.source[node_events], node_events, _ITSELF),
+            (log.source[edge_events], edge_events, _SOURCE),
+            (log.target[edge_events], edge_events, _TARGET),
+            (log.source[self.additions[ended]], self.edge_ends[ended], _LOST_OUT),
+            (log.target[self.additions[ended]], self.edge_ends[ended], _LOST_IN),
+        ]
+        # Sorting one packed integer is several times faster than sorting by three keys.
+        bits = len(log).bit_length() + 3
+        keys = np.concatenate(
+            [(nodes.astype(np.int64) << bits) | (at << 3) | role for nodes, at, role in entries]
+        )
+        keys.sort()
+        return keys >> bits, (keys & ((1 << bits) - 1)) >> 3, (keys & 7).astype(np.int8)

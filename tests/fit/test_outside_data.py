@@ -1,0 +1,113 @@
+"""Ties, tiny and odd logs, and real data."""
+
+import json
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import netevo
+
+
+def same(fit):
+    return json.dumps(fit.to_dict())
+
+
+def test_all_edges_of_a_tie_count_in_either_order():
+    fit = netevo.fit([("a", "b", 1), ("b", "c", 2), ("b", "d", 2)])
+    assert (fit.nodes, fit.edges, fit.events["external"]) == (4, 3, 2)
+    assert same(fit) == same(netevo.fit([("a", "b", 1), ("b", "d", 2), ("b", "c", 2)]))
+
+
+def test_two_picks_support_no_ingredient():
+    fit = netevo.fit([("a", "b", 1), ("b", "c", 2), ("b", "d", 2)])
+    assert fit.label == ""
+    assert any("too few picks" in note for note in fit.notes)
+
+
+def test_order_within_ties_does_not_change_a_fit_with_deletions(simulate):
+    log = simulate("--external c=3,a=1 --internal m=2 --edge-deletion q=0.3 --simple", 1500)
+    edges = log.target >= 0
+    columns = log.source, log.target, 3 - 2 * log.kind, (log.time + 19) // 20
+    rows = list(zip(*(column[edges].tolist() for column in columns)))
+    shuffled = [(v, u, *rest) for u, v, *rest in random.Random(1).sample(rows, len(rows))]
+    options = {"layout": "changes", "weights": ["aging"]}
+    fit = netevo.fit(rows, **options)
+    assert same(fit) == same(netevo.fit(shuffled, **options))
+    assert any("cannot separate q and m" in note for note in fit.notes)
+
+
+def test_a_static_network_is_sent_to_tail():
+    with pytest.raises(netevo.InputError, match="netevo tail"):
+        netevo.fit([("a", "b", 5), ("b", "c", 5)])
+
+
+def test_a_kernel_of_the_wrong_shape_is_reported(simulate, tmp_path):
+    (tmp_path / "gap.py").write_text(
+        "import attrs, netevo\n"
+        "@attrs.frozen\n"
+        "class Gap:\n"
+        "    @netevo.hookimpl\n"
+        "    def netevo_weight(self, net, node):\n"
+        "        return 0.3 if 6 <= net.degree(node) < 9 else 1.0\n"
+        "@netevo.hookimpl\n"
+        "def netevo_mechanisms():\n"
+        "    return {'gap': Gap}\n"
+    )
+    netevo.load_plugin(tmp_path / "gap.py")
+    log = simulate("--external c=3 --gap", 1500, compile=False)
+    assert "nodes of degree 6 to 8" in netevo.fit(log).misfits[0]
+    assert netevo.fit(log, weights=["gap"]).misfits == []
+
+
+def test_a_rate_that_drifts_is_reported(simulate):
+    fit = netevo.fit(simulate("--external c=1,theta=0.4", 2000))
+    assert any(misfit.startswith("c is not steady") for misfit in fit.misfits)
+
+
+small = st.integers(0, 7)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.tuples(small, small, st.integers(0, 5)), min_size=2, max_size=25), st.data())
+def test_any_small_history_gets_a_runnable_model_or_a_message(rows, data):
+    options = {
+        "layout": data.draw(st.sampled_from(["edges", "snapshots"])),
+        "directed": data.draw(st.booleans()),
+    }
+    try:
+        log = netevo.read_events(rows, **options)
+    except netevo.InputError:
+        return
+    if log.start == len(log):
+        return
+    fit = netevo.fit(log).with_twin(runs=3, seed=1)
+    assert (fit.nodes, fit.edges) == (fit.network.node_count, fit.network.edge_count)
+    values = fit.model.to_dict()
+    for flag, intervals in fit.intervals.items():
+        assert all(low <= values[flag][key] <= high for key, (low, high) in intervals.items())
+    assert fit.summary() and fit.tables() and fit.to_dict()
+
+
+class TestRealData:
+    def test_college_messages(self, real_data):
+        fit = netevo.fit(real_data / "CollegeMsg.txt", twin=True, seed=1)
+        assert (fit.nodes, fit.edges, fit.label) == (1899, 13838, "Pe+Pi")
+        assert fit.model.to_dict()["internal"]["alpha"] == pytest.approx(0.74, abs=0.02)
+        assert fit.twin.degree_ks <= 0.03
+        assert fit.twin.verdict != "poor"
+
+    def test_alliances_are_a_poor_fit(self, real_data):
+        path = real_data / "atop_alliances_by_year.csv"
+        fit = netevo.fit(path, layout="snapshots", twin=True, seed=1)
+        assert (fit.nodes, fit.edges) == (186, 4228)
+        assert fit.twin.verdict == "poor"
+        assert fit.misfits
+
+    def test_autonomous_systems_lose_small_nodes(self, real_data):
+        fit = netevo.fit(real_data / "as733_events.tsv", layout="changes")
+        assert (fit.nodes, fit.edges) == (3570, 7033)
+        assert fit.label.endswith("Dn+Dl")
+        assert fit.intervals["node-deletion"]["alpha"][1] < 0
+        assert fit.model.run(nodes=2000, seed=1).node_count == 2000
