@@ -33,14 +33,15 @@ def plot_comparison(comparison: Comparison, path: str | PathLike[str] | None = N
         raise NoTheory(f"no theory, so nothing to draw: {' '.join(comparison.reasons)}")
     columns = len(comparison.checks)
     figure = canvas.figure(7.0 if columns == 1 else 5.2 * columns, 6.2)
-    grid = figure.subplots(2, columns, sharex="col", height_ratios=[3, 1], squeeze=False)
+    body = figure.add_subfigure(figure.add_gridspec()[0])
+    grid = body.subplots(2, columns, sharex="col", height_ratios=[3, 1], squeeze=False)
     for check, (upper, lower) in zip(comparison.checks, grid.T, strict=True):
         draw_counts(upper, check.counts, label=_simulation_label(check))
         if comparison.data and check is comparison.checks[0]:
             label = f"data, {comparison.data.nodes:,} nodes"
             label += f" (KS distance {comparison.data.distance:.2g})"
             style = {"color": canvas.BLACK, "marker": "^", "markerfacecolor": "none"}
-            draw_counts(upper, comparison.data.counts, label=label, markersize=6, **style)
+            draw_counts(upper, comparison.data.counts, False, label=label, markersize=6, **style)
         draw_theory(upper, check.prediction)
         upper.legend(frameon=False, loc="lower left")
         for ax in (upper, lower):
@@ -54,12 +55,12 @@ def plot_comparison(comparison: Comparison, path: str | PathLike[str] | None = N
     lines = [
         textwrap.fill(text, 100 if columns == 1 else 70, break_on_hyphens=False) for text in models
     ]
-    grid[0, 0].set_title("\n".join(lines), fontsize=8.5, color="0.3", parse_math=False)
+    body.suptitle("\n".join(lines), fontsize=8.5, color="0.3", parse_math=False)
     headline = _HEADLINES[comparison.verdict]
     if comparison.data:
         headline = "Data beside the model's simulation and theory"
-    figure.suptitle(f"{comparison.prediction.label}: {headline[0].lower()}{headline[1:]}")
-    figure.align_ylabels()
+    figure.suptitle(headline)
+    body.align_ylabels()
     if path is not None:
         canvas.save(figure, path)
     return figure
@@ -69,7 +70,7 @@ def _simulation_label(check: Check) -> str:
     runs, fitted = len(check.counts), check.exponent
     label = f"simulation, {runs} runs of {check.counts.sum() / runs:,.0f} nodes"
     if fitted and fitted.gamma and fitted.gamma_error:
-        label += rf", $\gamma$ = {measured(fitted.gamma, fitted.gamma_error)}"
+        label += "\n" + rf"$\gamma$ = {measured(fitted.gamma, fitted.gamma_error)}"
     return label.replace("+/-", "\N{PLUS-MINUS SIGN}")
 
 
@@ -87,12 +88,14 @@ def _draw_excess(ax: Axes, shape: Shape) -> None:
     borders = np.append(low[shown], high[-1]) - 0.5
     borders[0] = max(borders[0], 0.8 * centres[0])
     limits = ax.get_xlim()
-    ax.stairs(allowed, borders, baseline=-allowed, fill=True, color="0.87", label="within noise")
+    borders[-1] = max(borders[-1], limits[1])  # the last bin has no upper end
+    ax.stairs(allowed, borders, baseline=-allowed, fill=True, color="0.87", label="tolerance")
     ax.axhline(0, color=canvas.VERMILION, linewidth=1.2)
     off = np.abs(excess) > allowed
     ax.plot(centres[~off], excess[~off], "o", color=canvas.BLUE, markersize=4)
     if off.any():
         ax.plot(centres[off], excess[off], "X", color=canvas.BLACK, markersize=6, label="off")
-    ax.set(xlim=limits, ylabel="excess\nover theory")
+    reach = 1.2 * max(allowed.max(), np.abs(excess).max())
+    ax.set(xlim=limits, ylim=(max(-reach, -1.1), reach), ylabel="excess\nover theory")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(frameon=False, loc="best", fontsize=9)
+    ax.legend(frameon=False, loc="upper left", fontsize=9, ncols=2, borderaxespad=0.1)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _BIN_GROWTH = 1.35
 _LONGEST_CURVE = 100_000
+_POINTS: dict[str, Any] = {"color": canvas.BLUE, "marker": "o", "markersize": 4.5, "zorder": 3}
 
 
 def plot_degrees(
@@ -52,18 +53,18 @@ def draw_counts(ax: Axes, counts: Floats, cumulative: bool = False, **style: Any
     counts = np.atleast_2d(counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.set(xscale="log", yscale="log")
-    style = {"color": canvas.BLUE, "marker": "o", "markersize": 4.5, "zorder": 3} | style
+    style = {**_POINTS, **style}
     if cumulative:
         pooled = shares.mean(axis=0)
         degrees = np.flatnonzero(pooled[1:]) + 1
         ax.plot(degrees, np.cumsum(pooled[::-1])[::-1][degrees], linestyle="none", **style)
         return
-    degrees, density = log_binned(shares)
+    centres, density = log_binned(shares)
     mean = density.mean(axis=0)
     error = density.std(axis=0, ddof=1) / np.sqrt(len(counts)) if len(counts) > 1 else 0 * mean
     # A bin filled by one run has an error as large as its mean, which a log axis cannot show.
     bars = (np.minimum(error, 0.75 * mean), error) if len(counts) > 1 else None
-    ax.errorbar(degrees, mean, bars, linestyle="none", elinewidth=0.9, **style)
+    ax.errorbar(centres, mean, bars, linestyle="none", elinewidth=0.9, **style)
 
 
 def log_binned(shares: Floats) -> tuple[Floats, Floats]:
@@ -78,7 +79,10 @@ def log_binned(shares: Floats) -> tuple[Floats, Floats]:
     low = np.maximum(low, np.argmax(shares[:, 1:].any(axis=0)) + 1)
     sums = np.add.reduceat(shares, edges[:-1], axis=1)
     used = sums.any(axis=0)
-    return np.sqrt(low * high)[used], sums[:, used] / (high - low + 1)[used]
+    low, high, sums = low[used], high[used], sums[:, used]
+    # Dropping the empty bins of a sparse tail would lift it, so each joins the bin above.
+    low[1:] = np.where(high[1:] > low[1:], high[:-1] + 1, low[1:])
+    return np.sqrt(low * high), sums / (high - low + 1)
 
 
 def draw_theory(ax: Axes, prediction: Prediction, cumulative: bool = False, **style: Any) -> None:
@@ -91,8 +95,8 @@ def draw_theory(ax: Axes, prediction: Prediction, cumulative: bool = False, **st
     degrees = degrees[shares[degrees] > 0]
     name = "theory" if prediction.exact else "approximate theory"
     form = rf"$\gamma$ = {prediction.gamma:.4g}" if prediction.gamma else prediction.phase
-    default = {"color": canvas.VERMILION, "linewidth": 1.8, "label": f"{name}, {form}"}
-    ax.plot(degrees, curve[degrees], **(default | style))
+    style = {"color": canvas.VERMILION, "linewidth": 1.8, "label": f"{name}, {form}", **style}
+    ax.plot(degrees, curve[degrees], **style)
     # A curve that falls far below the points would squeeze them into a corner.
     peak = curve[degrees].max(initial=0)
     ax.set(xlim=(min(left, 0.85 * degrees.min(initial=10**9)), right))
@@ -102,7 +106,8 @@ def draw_theory(ax: Axes, prediction: Prediction, cumulative: bool = False, **st
 def label_axes(ax: Axes, degree: str, cumulative: bool, counts: Floats) -> None:
     """Name the axes, and own up to the nodes of degree 0 that a log axis leaves out."""
     isolated = counts[..., 0].sum() / max(counts.sum(), 1)
-    hidden = f"   (not shown: {100 * isolated:.3g}% of nodes at 0)" if isolated else ""
+    percent = np.format_float_positional(100 * isolated, 2, fractional=False, trim="-")
+    hidden = f"   (not shown: {percent}% of nodes at 0)" if isolated else ""
     ax.set_xlabel(f"{DEGREE_NAMES[degree]} $k$" + hidden)
     ax.set_ylabel(r"share of nodes with at least $k$" if cumulative else "share of nodes $p_k$")
     ax.grid(alpha=0.2, linewidth=0.6)

@@ -26,7 +26,7 @@ _DOUBLING_FROM = 1e9  # no network reaches this degree: beyond it only the sums 
 class Chain:
     """A grid of degrees, every integer up to `exact` and sparser from there to about `top`."""
 
-    def __init__(self, exact: int, top: float = _DOUBLING_FROM) -> None:
+    def __init__(self, exact: int, top: float) -> None:
         reach = min(top, _DOUBLING_FROM) * (_WIDENING - 1)
         widening = exact + np.cumsum(np.rint(_WIDENING ** np.arange(math.log(reach, _WIDENING))))
         doubling = widening[-1] * 2.0 ** np.arange(1, math.log2(top / _DOUBLING_FROM))
@@ -43,7 +43,8 @@ class Chain:
         critical point, where it falls as exp(-4 sqrt(k / slope)).
         """
         margin = 18 * math.sqrt(k_max * slope) + 81 * slope
-        return cls(k_max + 40 + int(min(margin, 1e5)))
+        exact = k_max + 40 + int(min(margin, 1e5))
+        return cls(exact, top=20 * exact)
 
     def source(self, births: Mapping[int, float]) -> Floats:
         """Birth rates by degree, laid on the grid."""

@@ -5,21 +5,20 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Mapping, Set
+from typing import Any
 
 import attrs
 import numpy as np
 
 from netevo import weights
-from netevo.errors import NetevoError
+from netevo.errors import PluginError
 from netevo.parts import Part
-from netevo.registry import describe_error
+from netevo.theory.degree_functions import CEILING, DegreeFunction
 from netevo.theory.equation import DEGREE_READS, Equation
 from netevo.theory.law import Floats, NoTheory
 from netevo.theory.rates import Weight
 from netevo.theory.states import gauss_classes, representatives, sample_states
 
-FAR = np.array([2.0**49, 2.0**50])  # degrees at which a weight has reached its final form
-_CEILING = 1e150
 _MOST_CLASSES = 3000
 _RANKING_DEGREES = (1000, 30, 3)
 
@@ -38,60 +37,44 @@ class Classes:
     A class with no share stands for the highest state that a plugin can draw.
     """
 
-    def __init__(self, equation: Equation, recorders: Set[str]) -> None:
-        self._equation, self._recorders = equation, recorders
+    def __init__(self, equation: Equation, vouched: Set[str]) -> None:
+        self._equation, self._vouched = equation, vouched
         self._lowest = (
             0 if equation.total("loss") or equation.total("death") else min(equation.births)
         )
         self.caveats: list[str] = []
         parts = {part.name: part for weight in equation.weights for part in weight.factors}
         several = sum(bool(part.states) for part in parts.values()) > 1
-        self._factors = {name: self._factor(part, several) for name, part in parts.items()}
-        sizes = [len(factor.shares) for factor in self._factors.values()]
+        factors = {name: self._factor(part, several) for name, part in parts.items()}
+        sizes = [len(factor.shares) for factor in factors.values()]
         if math.prod(sizes) > _MOST_CLASSES:
             flags = ", ".join(f"--{name}" for name, part in parts.items() if part.states)
             raise NoTheory(f"The node states of {flags} make too many classes of node to solve.")
         rows = np.indices(sizes).reshape(len(sizes), math.prod(sizes))
         self._rows = dict(zip(parts, rows, strict=True))
         self.shares: Floats = np.ones(math.prod(sizes))
-        for name, factor in self._factors.items():
+        for name, factor in factors.items():
             self.shares = self.shares * factor.shares[self._rows[name]]
+        self._plugins = {n: DegreeFunction(f.at, n, self._lowest) for n, f in factors.items()}
+        self._kernels = {
+            weight: DegreeFunction(
+                functools.partial(self._kernel, weight), weight.owner, self._lowest
+            )
+            for weight in dict.fromkeys(equation.weights)
+        }
 
     def tabulate(self, degrees: Floats) -> dict[Weight, Floats]:
         """Each weight of the equation at these degrees, in each class."""
         factors = {
-            name: self._on_grid(factor.at, degrees, name)[self._rows[name]]
-            for name, factor in self._factors.items()
+            name: function(degrees)[self._rows[name]] for name, function in self._plugins.items()
         }
         table = {}
-        for weight in dict.fromkeys(self._equation.weights):
-            values = self._on_grid(functools.partial(self._kernel, weight), degrees, weight.owner)
+        for weight, kernel in self._kernels.items():
+            values = kernel(degrees)
             for part in weight.factors:
-                values = np.minimum(values * factors[part.name], _CEILING)
+                values = np.minimum(values * factors[part.name], CEILING)
             table[weight] = values
         return table
-
-    def _on_grid(self, function: Callable[[Floats], Floats], degrees: Floats, owner: str) -> Floats:
-        """Evaluate at the degrees that nodes can have, and continue past `FAR` as a power."""
-        near = degrees[(degrees >= self._lowest) & (degrees <= FAR[1])]
-        try:
-            with np.errstate(all="ignore"):
-                values = np.atleast_2d(function(np.append(near, FAR)))
-        except NoTheory:
-            raise
-        except Exception as error:
-            said = str(error) if isinstance(error, NetevoError) else describe_error(error)
-            raise NoTheory(f"The weight of --{owner} fails at some degree: {said}") from error
-        if not np.all(values >= 0):
-            raise NoTheory(f"The weight of --{owner} is negative or undefined at some degree.")
-        if np.isinf(values[:, 0]).any():
-            raise NoTheory(f"--{owner} gives a node of degree {self._lowest} an infinite weight.")
-        values = np.minimum(values, _CEILING)
-        with np.errstate(over="ignore"):
-            growth = (degrees[degrees > FAR[1]] / FAR[1]) ** final_power(values[:, -2:])[:, None]
-        beyond = np.minimum(values[:, -1:] * np.minimum(growth, _CEILING), _CEILING)
-        below = np.zeros((len(values), np.count_nonzero(degrees < self._lowest)))
-        return np.hstack([below, values[:, :-2], beyond])
 
     def _kernel(self, weight: Weight, degrees: Floats) -> Floats:
         if weight.function:
@@ -111,10 +94,15 @@ class Classes:
         reads = weights.reads(part.mechanism)
         if "age" in reads:
             raise NoTheory(f"The weight of --{part.name} reads the node's age.")
+        if part.name not in self._vouched and not self._is_fixed(part):
+            raise NoTheory(
+                f"The weight of --{part.name} uses something that may change in a run. If it "
+                "cannot, say so in a netevo_rates hook with rates.fixed_weight()."
+            )
         if not reads - set(DEGREE_READS):
             return _Factor(np.ones(1), lambda degrees: self._evaluate(part, degrees, {}))
         writers = [name for name in ("netevo_step", "netevo_snapshot") if part.hook(name)]
-        if writers and part.name not in self._recorders:
+        if writers and part.name not in self._vouched:
             raise NoTheory(f"The weight of --{part.name} reads state that {writers[0]} can change.")
         sample = sample_states(part)
         if sample.sampled:
@@ -124,19 +112,32 @@ class Classes:
             )
         if reads.isdisjoint(DEGREE_READS):
             values = self._evaluate(part, np.ones(1), sample.states)[:, 0]
+            if not np.all((values >= 0) & np.isfinite(values)):
+                raise NoTheory(f"The weight of --{part.name} is not a finite number of at least 0.")
             values, shares = gauss_classes(values, sample.shares, order=2 if several else 5)
             return _Factor(shares, lambda degrees: np.outer(values, np.ones_like(degrees)))
         ranking = np.array(_RANKING_DEGREES, dtype=float) + self._lowest
         scores = self._evaluate(part, ranking, sample.states)
-        chosen, shares = representatives(scores, sample.shares, count=24 if several else 96)
+        chosen, shares = representatives(scores, sample.shares, count=24 if several else 64)
         states = {name: column[chosen] for name, column in sample.states.items()}
         return _Factor(shares, lambda degrees: self._evaluate(part, degrees, states))
+
+    def _is_fixed(self, part: Part) -> bool:
+        """The code shows no outside input, and the same questions get the same answers twice."""
+        if not weights.is_pure(part.mechanism):
+            return False
+        degrees = np.arange(1.0, 9) + self._lowest
+        try:
+            first, second = (self._evaluate(part, degrees, {}) for _ in range(2))
+        except PluginError:  # perhaps only for the default state; a real failure is met again later
+            return True
+        return np.array_equal(first, second, equal_nan=True)
 
     def _evaluate(self, part: Part, degrees: Floats, states: Mapping[str, Floats]) -> Floats:
         """The plugin's weight hook for each state (rows) at each degree (columns)."""
         rows = max(map(len, states.values()), default=1)
         k = np.tile(degrees, rows)
-        inputs = {
+        inputs: dict[str, Any] = {
             name: self._seen_as(DEGREE_READS[name], k, part.name).astype(np.int64)
             for name in weights.reads(part.mechanism) & set(DEGREE_READS)
         }
@@ -145,14 +146,9 @@ class Classes:
         evaluate = functools.partial(weights.evaluate, part.mechanism, state=state, **inputs)
         try:
             values = evaluate(compile=False)
-        except NetevoError:  # plain Python raises on an overflow, where a run computes with inf
+        except PluginError as error:
+            # Plain Python raises on an overflow, where a compiled run goes on with infinity.
+            if not isinstance(error.__cause__, OverflowError):
+                raise
             values = evaluate(compile=True)
         return np.asarray(values, dtype=float).reshape(rows, len(degrees))
-
-
-def final_power(far_values: Floats) -> Floats:
-    """The power of k that each row follows, given its values at `FAR`; 0 for a row of zeros."""
-    positive = np.all(far_values > 0, axis=1)
-    ratio = np.divide(*far_values.T[::-1], out=np.ones(len(far_values)), where=positive)
-    powers: Floats = np.round(np.log2(ratio), 6)
-    return powers

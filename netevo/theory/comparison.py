@@ -48,7 +48,8 @@ class Check:
 
     @property
     def mean_degrees(self) -> Floats:
-        return self.counts @ np.arange(self.counts.shape[1]) / self.counts.sum(axis=1)
+        means: Floats = self.counts @ np.arange(self.counts.shape[1]) / self.counts.sum(axis=1)
+        return means
 
     def to_dict(self) -> dict[str, Any]:
         degrees, excess = self.shape.worst_bin
@@ -126,7 +127,7 @@ class Comparison:
 
     @property
     def seed(self) -> int | None:
-        return self.replicates and self.replicates.seed
+        return self.replicates.seed if self.replicates else None
 
     @property
     def gamma_theory(self) -> float | None:
@@ -134,17 +135,17 @@ class Comparison:
 
     @property
     def gamma(self) -> float | None:
-        return self._exponent and self._exponent.gamma
+        return self._exponent.gamma if self._exponent else None
 
     @property
     def gamma_error(self) -> float | None:
         """The standard error of `gamma`, from the spread between runs."""
-        return self._exponent and self._exponent.gamma_error
+        return self._exponent.gamma_error if self._exponent else None
 
     @property
     def resolution(self) -> float | None:
         """The smallest error in the predicted gamma that the test would notice."""
-        return self._exponent and self._exponent.resolution
+        return self._exponent.resolution if self._exponent else None
 
     @property
     def distance(self) -> float | None:
@@ -264,8 +265,8 @@ def _exponent(
     if not family:
         return None
     drifts = [d for row in counts if (d := estimate_drift(family, row)) is not None]
-    predicted = theory.law and theory.law.linear
-    return check_exponent(drifts, predicted and predicted.drift, level) if len(drifts) > 1 else None
+    expected = theory.law.linear.drift if theory.law and theory.law.linear else None
+    return check_exponent(drifts, expected, level) if len(drifts) > 1 else None
 
 
 def _start_caveats(replicates: Replicates, theory: Prediction) -> Sequence[str]:

@@ -39,7 +39,7 @@ class TheoryEntry:
     optional: tuple[str, ...] = ()
     directed: bool = False
     when: Callable[[Mechanisms, Prediction], bool] | None = None
-    # Any of a_c, a_c_star and r_c, and `threshold`: the (parameter, value) where the power law ends.
+    # Gives any of a_c, a_c_star, r_c, and `threshold`: (parameter, value) where the power law ends.
     critical: Callable[[Mechanisms, Prediction], Mapping[str, Any]] | None = None
     # Values by flag and key, which `netevo validate` simulates.
     example: Mapping[str, Mapping[str, Any]] | None = None

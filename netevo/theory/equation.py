@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import attrs
@@ -78,7 +78,7 @@ def solve_for(degree: str, model: Model, ledger: Ledger) -> Law:
     else:
         from netevo.theory.nonlinear import solve_nonlinear
 
-        law = solve_nonlinear(equation, ledger.recorders)
+        law = solve_nonlinear(equation, ledger.vouched)
     return attrs.evolve(law, caveats=(*caveats, *law.caveats))
 
 
@@ -96,7 +96,8 @@ def _project(degree: str, model: Model, ledger: Ledger) -> tuple[Equation, list[
         raise NoTheory(f"The theory takes newborns of up to {_LARGEST_BIRTH_DEGREE:,} edges.")
 
     equation = Equation(degree, births, (), _view(degree, model, ledger, born), inherits)
-    terms, caveats = [], []
+    terms: list[Term] = []
+    caveats = []
     for declared in ledger.terms:
         term = attrs.evolve(declared, rate=declared.rate / born, weight=_acting(declared, ledger))
         if term.kind in ("death", "cut") and _is_targeted(term):
@@ -113,7 +114,7 @@ def _project(degree: str, model: Model, ledger: Ledger) -> tuple[Equation, list[
 
 
 def _birth_degrees(degree: str, ledger: Ledger, born: float) -> dict[int, float]:
-    shares: dict[int, float] = Counter()  # type: ignore[assignment]
+    shares: dict[int, float] = defaultdict(float)
     for birth in ledger.births:
         for outgoing, chance in birth.outgoing.items():
             k = outgoing * (degree != "in") + birth.incoming * (degree != "out")

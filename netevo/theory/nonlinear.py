@@ -6,14 +6,15 @@ A term picks a node with chance w / (n Z), and Z, the mean of w, depends on the 
 from __future__ import annotations
 
 import functools
-from collections.abc import Set
+from collections.abc import Callable, Set
 
 import attrs
 import numpy as np
 from scipy.optimize import root
 
 from netevo.theory.chain import Chain
-from netevo.theory.classes import FAR, Classes, final_power
+from netevo.theory.classes import Classes
+from netevo.theory.degree_functions import FAR, final_power
 from netevo.theory.equation import Equation, net_ends
 from netevo.theory.law import Floats, Law, NoTheory, SolverError
 from netevo.theory.rates import Term, Weight
@@ -24,6 +25,8 @@ _TOP = 1e90  # with gamma near 2, even such degrees hold a visible part of the e
 _TOLERANCE = 1e-8
 _MOST_CELLS = 2 * 10**7
 _UNBOUNDED = 1.2  # a state has no upper end if its extreme is this far above its rare values
+_REMOTE = 3000  # times the mean degree: more than a hub reaches in a run of a usual size
+_VISIBLE = 0.02
 _SLOW = (
     "Nodes differ in how fast their degree grows, and the tail belongs to the few fastest. "
     "Real sizes approach this limit very slowly."
@@ -42,9 +45,9 @@ class _Means:
         return term.rate * (self.weight[term.times] if term.times else 1)
 
 
-def solve_nonlinear(equation: Equation, recorders: Set[str]) -> Law:
+def solve_nonlinear(equation: Equation, vouched: Set[str]) -> Law:
     """The law of an equation outside the linear family."""
-    system = _System(equation, recorders)
+    system = _System(equation, vouched)
     guess = system.first_guess()
     if any(runs_away(*rates) for rates in system.hub_rates(guess)):
         raise _condensation(equation, "rises faster than the degree")
@@ -59,15 +62,31 @@ def solve_nonlinear(equation: Equation, recorders: Set[str]) -> Law:
         phase, heaviest = "mixture", Tail(phase)
     if phase == "power-law" and len({tail.gamma for tail in tails}) > 1:
         caveats.append(_SLOW)
-    shares = functools.lru_cache(maxsize=2)(functools.partial(system.shares, means))
+    if phase != "power-law" and (remote := system.remote_ends(means)) > _VISIBLE:
+        caveats.append(
+            f"{remote:.0%} of the edge ends are on hubs that only a far larger network can have."
+        )
     return Law(
         phase,
         means.degree,
-        lambda k_max: shares(k_max).copy(),
+        _remembered(functools.partial(system.shares, means)),
         heaviest.gamma,
         omega=heaviest.omega,
         caveats=tuple(caveats),
     )
+
+
+def _remembered(shares: Callable[[int], Floats]) -> Callable[[int], Floats]:
+    """Answer from the longest result so far: a verdict and its figure ask several times."""
+    longest = np.zeros(0)
+
+    def look_up(k_max: int) -> Floats:
+        nonlocal longest
+        if len(longest) <= k_max:
+            longest = shares(k_max)
+        return longest[: k_max + 1].copy()
+
+    return look_up
 
 
 def _condensation(equation: Equation, cause: str) -> NoTheory:
@@ -84,9 +103,9 @@ def _condensation(equation: Equation, cause: str) -> NoTheory:
 
 
 class _System:
-    def __init__(self, equation: Equation, recorders: Set[str]) -> None:
+    def __init__(self, equation: Equation, vouched: Set[str]) -> None:
         self.equation = equation
-        self.classes = Classes(equation, recorders)
+        self.classes = Classes(equation, vouched)
         self.chain = Chain(max(equation.births) + EXACT_DEGREES, _TOP)
         self.table = self.classes.tabulate(self.chain.degrees)
         self.far = self.classes.tabulate(FAR)
@@ -160,6 +179,11 @@ class _System:
         gain, loss, leave = (map(Leading.of_sum, zip(*p, strict=True)) for p in parts.values())
         return list(zip(gain, loss, leave, strict=True))
 
+    def remote_ends(self, means: _Means) -> float:
+        """The share of edge ends on nodes of a degree far above the mean."""
+        ends = self._solve(means, self.chain, self.table).sum(axis=0) * self.chain.degrees
+        return 1 - float(ends[self.chain.degrees < _REMOTE * means.degree].sum()) / means.degree
+
     def unbounded(self) -> bool:
         """Whether node states make some rate of gain as high as one likes."""
         real = self.classes.shares > 0
@@ -169,13 +193,15 @@ class _System:
         )
 
     def _residual(self, point: Floats) -> Floats:
-        means = self._unpack(np.clip(point, -300, 300))
-        measured = self._measure(self._solve(means, self.chain, self.table))
+        means = self._unpack(np.clip(point, -200, 200))
+        with np.errstate(all="ignore"):  # the search may stray to where rates overflow
+            measured = self._measure(self._solve(means, self.chain, self.table))
         # The balance of edge ends gives the mean degree with no sum over a heavy tail.
         ends, thinning = self.equation.at_birth, self.growth + 2 * self._neighbour_loss(means)
         for term in self.equation.terms:
             ends += {"gain": 1, "loss": -1, "death": 0}[term.kind] * means.rate(term)
-        return self._pack(attrs.evolve(measured, degree=ends / thinning)) - point
+        residual = self._pack(attrs.evolve(measured, degree=ends / thinning)) - point
+        return np.nan_to_num(residual, nan=1e3, posinf=1e3, neginf=-1e3)
 
     def _solve(self, means: _Means, chain: Chain, table: dict[Weight, Floats]) -> Floats:
         source = np.outer(self.classes.shares, chain.source(self.equation.births))

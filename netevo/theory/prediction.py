@@ -63,16 +63,16 @@ class Prediction:
 
     @property
     def mean_degree(self) -> float | None:
-        return self.law and self.law.mean_degree
+        return self.law.mean_degree if self.law else None
 
     @property
     def gamma(self) -> float | None:
-        return self.law and self.law.gamma
+        return self.law.gamma if self.law else None
 
     @property
     def k0(self) -> float | None:
         """The tail is Gamma(k + k0) / Gamma(k + k0 + gamma)."""
-        return self.law and self.law.k0
+        return self.law.k0 if self.law else None
 
     @property
     def k_shift(self) -> float | None:
@@ -82,7 +82,7 @@ class Prediction:
     @property
     def omega(self) -> float | None:
         """A hub's rate of gaining edges over its rate of losing them."""
-        return self.law and self.law.omega
+        return self.law.omega if self.law else None
 
     @property
     def regime(self) -> str | None:
@@ -95,23 +95,23 @@ class Prediction:
 
     @property
     def table(self) -> int | None:
-        return self.entry and self.entry.table
+        return self.entry.table if self.entry else None
 
     @property
     def row(self) -> int | None:
-        return self.entry and self.entry.row
+        return self.entry.row if self.entry else None
 
     @property
     def formula(self) -> str | None:
-        return self.entry and self.entry.formula
+        return self.entry.formula if self.entry else None
 
     @property
     def range(self) -> str | None:
-        return (self.entry and self.entry.range) or None
+        return (self.entry.range or None) if self.entry else None
 
     @property
     def source(self) -> str | None:
-        return (self.entry and self.entry.source) or None
+        return (self.entry.source or None) if self.entry else None
 
     def p_k(self, k_max: int) -> Floats:
         """The shares of nodes with degree 0, 1, ..., k_max. They are not renormalised."""
@@ -183,8 +183,8 @@ def predict(model: Model) -> Prediction:
         solved[degree] = Prediction(model, label, law.phase, tuple(reasons), degree, law)
     unsettled = [refusal for refusal in refusals if refusal.phase != "no-theory"]
     if unsettled or (all(one.phase == "fixed" for one in solved.values()) and refusals):
-        refusal = (unsettled or refusals)[0]
-        return Prediction(model, label, refusal.phase, (str(refusal),))
+        first = (unsettled or refusals)[0]
+        return Prediction(model, label, first.phase, (str(first),))
     main = next(iter(solved.values()))
     return describe(attrs.evolve(main, directions=solved if model.directed else {}), ledger.active)
 

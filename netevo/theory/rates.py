@@ -66,7 +66,7 @@ class Ledger:
     age_powers: dict[str, float] = attrs.Factory(dict)
     active: set[str] = attrs.Factory(set)  # mechanisms that change the degrees
     alone: set[str] = attrs.Factory(set)
-    recorders: set[str] = attrs.Factory(set)
+    vouched: set[str] = attrs.Factory(set)  # mechanisms whose weight is said not to change
     refusals: list[NoTheory] = attrs.Factory(list)
 
     @property
@@ -107,7 +107,7 @@ class Rates:
 
     def remove_nodes(self, rate: float, weight: Kernel | OfDegree = UNIFORM) -> None:
         """Nodes deleted with their edges. What their neighbours lose is counted here."""
-        self._add(Term("death", rate, self._weight(weight), self._name), None)
+        self._add(Term("death", rate, self._weight(weight or UNIFORM), self._name), None)
 
     def attach(
         self,
@@ -121,7 +121,7 @@ class Rates:
 
         For a theory of in- and out-degrees, `end` says which the node gains.
         """
-        self._add(Term("gain", rate, self._weight(weight), self._name, end), times)
+        self._add(Term("gain", rate, self._weight(weight or UNIFORM), self._name, end), times)
 
     def detach(
         self,
@@ -132,13 +132,13 @@ class Rates:
         times: OfDegree | None = None,
     ) -> None:
         """Edge ends taken from nodes that have some: by default, uniformly chosen ends."""
-        self._add(Term("loss", rate, weight and self._weight(weight), self._name, end), times)
+        self._add(Term("loss", rate, self._weight(weight), self._name, end), times)
 
     def remove_edges(
         self, rate: float, weight: Kernel | OfDegree | None = None, *, times: OfDegree | None = None
     ) -> None:
         """Edges deleted: uniformly chosen ones, or one of the edges of a node picked by weight."""
-        self._add(Term("cut", rate, weight and self._weight(weight), self._name), times)
+        self._add(Term("cut", rate, self._weight(weight), self._name), times)
 
     def age_power(self, power: float) -> None:
         """For a weight plugin: its whole factor is age**power."""
@@ -146,7 +146,11 @@ class Rates:
 
     def no_effect(self) -> None:
         """The mechanism's step and snapshot hooks only record: they change no edge or weight."""
-        self._ledger.recorders.add(self._name)
+        self.fixed_weight()
+
+    def fixed_weight(self) -> None:
+        """Vouch that the weight hook is a fixed function of degree and of the state at birth."""
+        self._ledger.vouched.add(self._name)
 
     def alone(self) -> None:
         """These terms hold only if no other mechanism acts."""
@@ -157,14 +161,16 @@ class Rates:
         self._ledger.caveats.append(reason)
 
     def no_theory(self, reason: str, phase: str = "no-theory") -> NoReturn:
-        """With these parameters there is no prediction. `phase` may name a state that never settles."""
+        """There is no prediction. If the degrees never settle, `phase` says how in a word."""
         raise NoTheory(f"--{self._name}: {reason}", phase)
 
     def label(self, word: str, *, position: float, when: object = True) -> None:
         """Put `word` in the model's label, in place of the flag's name, if `when` is true."""
         self._ledger.labels.setdefault(self._name, {}).update({word: position} if when else {})
 
-    def _weight(self, weight: Kernel | OfDegree) -> Weight:
+    def _weight(self, weight: Kernel | OfDegree | None) -> Weight | None:
+        if weight is None:
+            return None
         if not isinstance(weight, Kernel):
             if not callable(weight):
                 raise ValueError(f"a weight is a kernel or a function of degree, not {weight!r}")
@@ -176,7 +182,7 @@ class Rates:
         if term.end not in (None, "in", "out", "either"):
             raise ValueError(f"end must be in, out or either, not {term.end!r}")
         if _checked(term.rate, "rate"):
-            self._ledger.terms.append(attrs.evolve(term, times=times and self._weight(times)))
+            self._ledger.terms.append(attrs.evolve(term, times=self._weight(times)))
             self._ledger.active.add(self._name)
             self._ledger.active.update(p.name for p in (term.weight.factors if term.weight else ()))
 

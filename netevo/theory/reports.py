@@ -116,8 +116,8 @@ def _check_fields(check: Check) -> dict[str, str]:
     degrees, excess = shape.worst_bin
     bins = f"all {len(shape.edges)} degree bins are within noise"
     if shape.failed_bins:
-        bins = f"{shape.failed_bins} of {len(shape.edges)} degree bins are off"
-        bins += f", above all k = {degrees} ({excess:+.1%})"
+        bins = f"{shape.failed_bins} of {len(shape.edges)} degree bins off"
+        bins += f", most clearly k = {degrees} ({excess:+.1%})"
     return {
         "mean degree": f"{mean} measured, {check.prediction.mean_degree:.5g} predicted",
         "gamma": _exponent_text(check),

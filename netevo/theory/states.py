@@ -124,11 +124,11 @@ def sample_states(part: Part) -> Sample:
     def draw(count: int, first_node: int) -> tuple[Floats, bool]:
         net, rows = _Newborn(), []
         with _seeded_globals():
-            before = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+            before = _global_states()
             for index, first in enumerate(firsts[:count].tolist()):
                 net._restart(index, first)
                 rows.append(_birth_state(part, net, first_node + index))
-            after = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+            after = _global_states()
         return np.array(rows), before != after or net._most_draws > _EVEN_DRAWS
 
     try:
@@ -138,7 +138,7 @@ def sample_states(part: Part) -> Sample:
             raise _Forbidden("the node's id or something outside the model")
     except _Forbidden as used:
         raise NoTheory(
-            f"--{part.name} sets its node state from {used}, so the state has no fixed distribution."
+            f"--{part.name} sets its node state from {used}, so it has no fixed distribution."
         ) from None
     return Sample(shares, dict(zip(part.states, states.T, strict=True)), sampled)
 
@@ -158,6 +158,11 @@ def _birth_state(part: Part, net: Any, node: int) -> list[float]:
     finally:
         state_columns.reset(token)
     return [column.value for column in columns.values()]
+
+
+def _global_states() -> object:
+    generator = np.random.get_state(legacy=False)["state"]
+    return random.getstate(), generator["key"].tobytes(), generator["pos"]
 
 
 @contextlib.contextmanager
@@ -188,7 +193,7 @@ def gauss_classes(values: Floats, shares: Floats, order: int) -> tuple[Floats, F
     The last is the highest value, with no share: it decides the tail, and whether there is one.
     """
     distinct, positions = np.unique(values, return_inverse=True)
-    shares = np.bincount(positions, shares)
+    shares = np.bincount(positions, shares).astype(float)
     if len(distinct) > _MOST_EXACT_CLASSES:
         cuts = np.unique(np.searchsorted(np.cumsum(shares), _CUTS))
         groups = zip(np.split(distinct, cuts), np.split(shares, cuts), strict=True)
@@ -213,7 +218,7 @@ def representatives(scores: Floats, shares: Floats, count: int) -> tuple[list[in
     The last is the highest, with no share.
     """
     _, first, positions = np.unique(scores, axis=0, return_index=True, return_inverse=True)
-    shares = np.bincount(positions.ravel(), shares)
+    shares = np.bincount(positions.ravel(), shares).astype(float)
     if len(first) <= count:
         return [*first, first[-1]], np.append(shares, 0)
     edges = np.union1d(np.linspace(0, 1, count + 1), 1 - np.exp2(-np.arange(4, 14, 0.5)))

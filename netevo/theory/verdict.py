@@ -79,7 +79,8 @@ class Exponent:
 
 def at_least(shares: Floats) -> Floats:
     """P(degree >= k) for k = 0 .. len(shares)."""
-    return np.maximum(1 - np.append(0, np.cumsum(shares)), 0)
+    tail: Floats = np.maximum(1 - np.append(0, np.cumsum(shares)), 0)
+    return tail
 
 
 def distance(counts: Floats, p_k: Callable[[int], Floats]) -> float:

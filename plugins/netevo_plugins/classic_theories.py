@@ -109,7 +109,7 @@ def netevo_theories() -> list[netevo.TheoryEntry]:
             mechanisms=("copying",),
             formula="1 + 1/p - p**(gamma-2)",
             range="(2, inf) for p < 1/2",
-            source="the model of Lambiotte and others",
+            source="the model of Bhat, Krapivsky, Lambiotte and Redner, arXiv:1610.01662",
             example={"copying": {"p": 0.2}},
         ),
     ]

@@ -13,7 +13,7 @@ class Fitness:
 
     distribution: str = netevo.param(
         "uniform",
-        "Uniform on (0, 1], exponential of mean 1, lognormal, or values: sampled, or by birth order.",
+        "Uniform on (0, 1], exponential (mean 1), lognormal, or values: sampled or by birth order.",
         choices=("uniform", "exponential", "lognormal", "sample", "ordered"),
     )
     sigma: float = netevo.param(1, "Standard deviation of the lognormal's logarithm.", min=0)

@@ -88,15 +88,11 @@ class Symbols:
 
     @classmethod
     def of(cls, acting: Mapping[str, Any]) -> Symbols:
-        external, internal, nodes, edges = (acting.get(flag) for flag in FLAGS.values())
-        return cls(
-            external.arrivals.mean,
-            external.a,
-            external.b,
-            *((internal.m, internal.s, internal.t) if internal else (0, 0, 1)),
-            r=nodes.r if nodes else 0,
-            cut=edges.q * edges.m if edges else 0,
-        )
+        external, internal = acting["external"], acting.get("internal")
+        nodes, edges = acting.get("node-deletion"), acting.get("edge-deletion")
+        m, s, t = (internal.m, internal.s, internal.t) if internal else (0, 0, 1)
+        r, cut = nodes.r if nodes else 0, edges.q * edges.m if edges else 0
+        return cls(external.arrivals.mean, external.a, external.b, m, s, t, r, cut)
 
     @property
     def on_line(self) -> bool:
@@ -153,7 +149,7 @@ def _in_row(label: str) -> Callable[[Mapping[str, Any], netevo.Prediction], bool
 
 
 def _row(table: int, row: int, label: str, formula: str, k0: str, span: str) -> netevo.TheoryEntry:
-    example = {
+    example: dict[str, dict[str, float]] = {
         "external": {"c": 3, "a": 2 * ("Re" in label), "b": int("Pe" in label)},
         "internal": {"m": 2, "s": 2 * ("Ri" in label), "t": int("Pi" in label)},
         "node-deletion": {"r": 0.3},

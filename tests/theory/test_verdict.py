@@ -1,0 +1,166 @@
+"""Simulation against theory. Each verdict has a false-alarm rate of 1% or less; seeds are fixed."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import netevo
+from netevo.cli.options import parse_model
+from netevo.theory import estimate_gamma, registered
+from netevo.theory.comparison import judge
+from netevo.theory.exponent import estimate_drift
+from netevo.theory.linear import Linear
+
+ROWS = [entry for entry in registered() if entry.table]
+FIG2B = "--model fig2b"
+
+
+@functools.cache
+def compared(flags, nodes=30_000):
+    return parse_model(flags).compare(nodes=nodes, seed=1)
+
+
+def verdict_on(comparison, other):
+    """The verdict of the same runs on another model's theory."""
+    return judge(comparison.model, comparison.replicates, other.theory()).verdict
+
+
+@pytest.mark.parametrize("entry", ROWS, ids=lambda entry: entry.name)
+def test_every_row_agrees_and_the_next_rows_theory_is_rejected(entry):
+    comparison = compared(str(entry.example_model()))
+    assert comparison.verdict == "agree"
+    assert abs(comparison.gamma - comparison.gamma_theory) < comparison.resolution
+    assert verdict_on(comparison, ROWS[ROWS.index(entry) - 1].example_model()) == "disagree"
+
+
+@pytest.mark.parametrize("error", [-0.1, 0.1])
+@pytest.mark.parametrize("flags", ["fig2a", "fig2b", "--external c=3,a=2"])
+def test_a_theory_with_gamma_off_by_a_tenth_is_rejected(flags, error):
+    comparison = compared(flags, 100_000)
+    assert comparison.verdict == "agree"
+    parameter = "internal.m" if "fig" in flags else "external.a"
+    wrong = comparison.model.solve(parameter, gamma=comparison.gamma_theory + error).model
+    rejected = judge(comparison.model, comparison.replicates, wrong.theory())
+    assert rejected.verdict == "disagree"
+    assert rejected.checks[0].exponent.failed
+
+
+def test_the_phase_transition():
+    def flags(a):
+        return f"--external c=3,a={a} --internal m=2,s={a} --node-deletion r=0.5"
+
+    below, at, above = (compared(flags(a)) for a in (2, 22 / 3, 20))
+    assert [one.prediction.phase for one in (below, at, above)] == [
+        "power-law",
+        "critical",
+        "exponential",
+    ]
+    assert [one.verdict for one in (below, at, above)] == ["agree"] * 3
+    assert below.gamma and at.gamma is None and above.gamma is None
+    assert above.checks[0].exponent.drift < -0.1
+    assert verdict_on(at, below.model) == verdict_on(at, above.model) == "disagree"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--external c=1,alpha=0.5",
+        "--external c=3,alpha=0.75,distribution=poisson,a=1 --internal m=1 --rewiring w=1,a=2",
+        f"{FIG2B} --external alpha=0.5 --internal alpha=0.7 --fitness",
+        "--external c=2,alpha=0.5 --fitness distribution=exponential",
+        "--external c=1 --aging nu=-1",
+        "--external c=2,a=1 --internal m=1 --aging nu=0.3",
+        "lambiotte",
+    ],
+)
+def test_outside_the_linear_family_the_shape_alone_is_tested(flags):
+    comparison = compared(flags)
+    assert (comparison.verdict, comparison.gamma, comparison.gamma_error) == ("agree", None, None)
+    assert estimate_gamma(comparison.model, comparison.checks[0].counts[0]) is None
+    c = comparison.model.to_dict().get("external", {"c": 1})["c"]
+    assert verdict_on(comparison, parse_model(f"--external c={c}")) == "disagree"
+
+
+@pytest.mark.parametrize(
+    ("flags", "degrees"),
+    [
+        (f"{FIG2B} --rewiring w=1,a=1", ["total"]),
+        ("--external c=2.5,a=1,distribution=geometric --node-deletion r=0.2", ["total"]),
+        ("--external c=2,a=1,b=0", ["total"]),
+        ("--external c=0 --internal m=2,s=1", ["total"]),
+        ("price", ["in"]),
+        ("kumar", ["in"]),
+        ("bbcr", ["in", "out"]),
+        ("--directed --external c=2", ["in"]),
+        ("--model price --node-deletion r=0.2 --edge-deletion q=0.3,m=1", ["in", "out"]),
+        ("--model price --internal m=1,s=1,by=in --rewiring w=1,a=1,by=in", ["in"]),
+    ],
+)
+def test_other_linear_models_agree(flags, degrees):
+    comparison = compared(flags)
+    assert comparison.verdict == "agree"
+    assert [check.prediction.degree for check in comparison.checks] == degrees
+    assert comparison.checks[0].exponent is not None
+
+
+@pytest.mark.parametrize("flags", ["--external c=3,a=2", "--external c=3,alpha=0.5,a=1"])
+def test_a_network_of_fixed_size_runs_until_its_start_is_forgotten(flags):
+    comparison = compared(f"{flags} --node-deletion r=1", 10_000)
+    assert (comparison.verdict, comparison.replicates.nodes) == ("agree", 10_000)
+    brief = comparison.model.compare(start_nodes=10_000, steps=2000, seed=1)
+    assert (brief.verdict, brief.passed) == ("approximate", False)
+
+
+def test_a_simple_graph_is_approximate_and_says_by_how_much():
+    comparison = compared("--external c=1 --internal m=3 --simple", 10_000)
+    assert (comparison.verdict, comparison.passed) == ("approximate", False)
+    assert comparison.gamma < comparison.gamma_theory - 0.05
+    assert f"{comparison.distance:.2%}" in comparison.summary()["verdict"]
+
+
+def test_a_large_start_is_approximate_and_a_small_one_is_not():
+    model = parse_model("fig2a")
+    large = model.compare(nodes=20_000, start_nodes=1000, seed=1)
+    assert large.verdict == "approximate"
+    assert "1,000 of its nodes are still there (5% of all)" in large.reasons[0]
+    assert model.compare(nodes=20_000, start=np.array([[0, 1], [1, 2]]), seed=1).verdict == "agree"
+
+
+def test_targeted_deletion_is_close_but_gets_no_verdict():
+    comparison = compared("--external c=3,a=1 --node-deletion r=0.3,alpha=1")
+    assert (comparison.verdict, comparison.passed) == ("approximate", False)
+    assert comparison.distance == pytest.approx(0.033, abs=0.005)
+
+
+@pytest.mark.parametrize("truth", [(0.8, 0.4, 0.25), (0.5, 0, 0), (0.3, 3, 0.5), (0, 2, 0)])
+def test_the_estimator_finds_the_coefficients_from_a_wrong_start(truth):
+    counts = 1e7 * Linear({3: 1}, *truth).shares(100_000)
+    start = Linear({3: 1}, 0.6, 1, 0.1)
+    assert estimate_drift(start, counts) == pytest.approx(truth[0] - truth[2], abs=1e-4)
+
+
+def test_one_run_gives_an_exponent_unless_it_is_too_small():
+    model = parse_model("--external c=3,a=2")
+    gamma = estimate_gamma(model, model.run(100_000, seed=1).degree_counts)
+    assert gamma == pytest.approx(11 / 3, abs=0.06)  # four standard deviations
+    assert estimate_gamma(model, [0, 0, 0, 4]) is None
+
+
+def test_each_run_of_a_comparison_can_be_repeated_alone():
+    comparison = compared("lambiotte")
+    run = comparison.model.run(30_000, seed=comparison.replicates.seeds[3])
+    assert np.array_equal(np.trim_zeros(comparison.checks[0].counts[3], "b"), run.degree_counts)
+
+
+@pytest.mark.parametrize(("options", "said"), [({"runs": 1}, "2 to"), ({"nodes": 150}, "too few")])
+def test_a_test_that_could_not_fail_is_refused(options, said):
+    with pytest.raises(netevo.InputError, match=said):
+        parse_model("ba").compare(**options)
+
+
+@pytest.mark.slow
+def test_the_whole_registry_at_full_size():
+    validation = netevo.validate(seed=1)
+    assert len(validation.comparisons) == len(registered())
+    assert validation.disagreeing == []
