@@ -53,9 +53,9 @@ class Table:
 
     def to_pandas(self) -> Any:
         """The table as a pandas data frame."""
-        from netevo.io.data import _optional
+        from netevo.io.data import optional
 
-        return _optional("pandas").DataFrame({name: self[name] for name in self.columns})
+        return optional("pandas").DataFrame({name: self[name] for name in self.columns})
 
     def to_polars(self) -> polars.DataFrame:
         """The table as a polars data frame."""

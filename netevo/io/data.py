@@ -78,7 +78,7 @@ class NetworkData:
 
     def to_networkx(self) -> Any:
         """A NetworkX graph, keyed by the labels: a multigraph only if an edge is repeated."""
-        networkx = _optional("networkx")
+        networkx = optional("networkx")
         pairs = self.edges if self.directed else np.sort(self.edges, axis=1)
         repeats = len(np.unique(np.ascontiguousarray(pairs).view(np.int64))) < len(pairs)
         kind = ("Multi" if repeats else "") + ("DiGraph" if self.directed else "Graph")
@@ -94,7 +94,7 @@ class NetworkData:
 
     def to_pandas(self) -> Any:
         """The edges as a pandas data frame with the columns `source` and `target`."""
-        return _optional("pandas").DataFrame(self._keys()[self.edges], columns=["source", "target"])
+        return optional("pandas").DataFrame(self._keys()[self.edges], columns=["source", "target"])
 
     def _keys(self) -> NDArray[Any]:
         if self.labels is None:
@@ -104,7 +104,8 @@ class NetworkData:
         return np.array(self.labels, dtype=object)
 
 
-def _optional(package: str) -> Any:
+def optional(package: str) -> Any:
+    """Import a package that netevo converts to but does not depend on."""
     import importlib
 
     try:
@@ -129,6 +130,7 @@ class Treatment:
     Attributes:
         layout: `netevo` (its own log), `edges` (timed edge list), `changes` (+1 and -1) or
             `snapshots` (every edge listed again at every time).
+        columns: What each column was taken for, with `-` for one that was not used.
         rows: Rows of data read.
         merged: Whether repeats were merged and loops dropped, or both kept.
         repeats: Rows that add an edge that is already there.
@@ -143,6 +145,7 @@ class Treatment:
     """
 
     layout: str
+    columns: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     rows: int
     merged: bool
     repeats: int
@@ -168,6 +171,7 @@ class Treatment:
         order = "taken in the order of the log" if exact else "taken as simultaneous"
         phrases = {
             "read as": f"{layouts[self.layout]}: {self.rows:,} rows at {self.times:,} times",
+            "columns": ",".join(self.columns),
             "repeats": f"{self.repeats:,} {'merged' if self.merged else 'kept as parallel edges'}",
             "loops": f"{self.loops:,} {'dropped' if self.merged else 'kept'}",
             "ties": f"{self.tied_rows:,} rows share a time, {order}",

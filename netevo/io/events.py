@@ -21,7 +21,7 @@ def read_events(source: Any, **options: Any) -> EventLog:
         source: A path, a data frame, an array or list of rows, or an igraph or NetworkX graph
             whose edges have a time attribute.
         options: The fields of `netevo.io.options.Reading`: columns, layout, separator, header,
-            skip, comments, date_format, encoding, keep_repeats, keep_isolated and directed.
+            skip, comments, date_format, decimal, encoding, keep_repeats, keep_isolated, directed.
     """
     reading = Reading.of(options)
     opened = open_source(source, reading)

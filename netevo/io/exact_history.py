@@ -66,6 +66,7 @@ def exact_history(rows: EdgeTable) -> EventLog:
     start_nodes = int(np.count_nonzero(kind[:start] == Event.ADD_NODE))
     treatment = Treatment(
         layout="netevo",
+        columns=rows.roles,
         rows=len(table),
         merged=merge,
         repeats=int(repeats),

@@ -1,5 +1,6 @@
 """Networks held by igraph or NetworkX, which are read and never altered."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def _of_igraph(graph: Any, name: str) -> NetworkData:
         columns.pop("id", None)
     labels = None
     for key in ("name", "label", "id"):
-        names = [_text(value) for value in columns.get(key, ())]
+        names = [value if type(value) is str else _text(value) for value in columns.get(key, ())]
         if names and all(names) and len(set(names)) == len(names):
             labels = names
             del columns[key]
@@ -55,7 +56,7 @@ def _of_igraph(graph: Any, name: str) -> NetworkData:
         description = Description.from_json(graph["netevo"], name)
     kinds = description.node_attributes if description else {}
     # A copy: igraph gives edges only as a list of tuples.
-    edges = np.fromiter(graph.get_edgelist(), dtype=(np.int32, 2), count=graph.ecount())
+    edges = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int32, 2 * graph.ecount())
     return NetworkData(
         graph.vcount(),
         edges,

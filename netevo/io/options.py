@@ -37,6 +37,12 @@ def _layout(value: str) -> str:
     return value
 
 
+def _decimal(value: str) -> str:
+    if value not in ("point", "comma"):
+        raise InputError(f"--decimal is point or comma, not {value!r}")
+    return value
+
+
 def _separator(value: str) -> str:
     value = SEPARATORS.get(value, value)
     if len(value.encode()) != 1 or value in '"\r\n':
@@ -85,6 +91,11 @@ class Reading:
         "Characters that start a comment line (# and % by default), or none.", "CHARACTERS"
     )
     date_format: str | None = _option("Format of dates that are not ISO, as %d/%m/%Y.", "FORMAT")
+    decimal: str | None = _option(
+        "The decimal mark. The other one, or a space, may then group thousands.",
+        "point|comma",
+        _decimal,
+    )
     encoding: str | None = _option("Encoding of a file that is not UTF-8.", "NAME", _encoding)
     keep_repeats: bool | None = _option(
         "Keep parallel edges and loops. By default they are merged and dropped in tables from "

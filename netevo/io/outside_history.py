@@ -53,6 +53,7 @@ def outside_history(rows: EdgeTable) -> EventLog:
     start_nodes = int(np.count_nonzero(born == tick[0]))
     treatment = Treatment(
         layout=rows.layout,
+        columns=rows.roles,
         rows=len(time),
         merged=merge,
         repeats=int(repeats),

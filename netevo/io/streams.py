@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from netevo.errors import InputError
 from netevo.io.files import reporting, whole_file
 
-ROWS_AT_ONCE = 1 << 18
+ROWS_AT_ONCE = 1 << 19
 
 
 def is_gzipped(path: Path) -> bool:
@@ -49,17 +49,29 @@ def output(path: Path) -> Iterator[IO[bytes]]:
             yield packed  # type: ignore[misc]
 
 
+class _ThroughPython(io.BytesIO):
+    """Hides a file's descriptor. Given one, polars 1 can overlook that the disk is full."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, content: Any) -> int:
+        return self._file.write(content)
+
+
 def write_rows(file: IO[bytes], columns: Mapping[str, Any], separator: str, end: str) -> None:
     """Write columns side by side, exactly as they are. A `str` is the same in every row."""
     rows = pl.select(
         (pl.lit(values) if isinstance(values, str) else pl.Series(values)).alias(name)
         for name, values in columns.items()
     )
-    buffer = io.BytesIO()
     rows.write_csv(
-        buffer, include_header=False, separator=separator, line_terminator=end, quote_style="never"
+        _ThroughPython(file),
+        include_header=False,
+        separator=separator,
+        line_terminator=end,
+        quote_style="never",
     )
-    file.write(buffer.getbuffer())
 
 
 def pieces(count: int) -> Iterator[slice]:

@@ -73,6 +73,7 @@ def test_repeats_and_loops_are_merged_and_counted():
     assert (merged.simple, merged.exact, merged.network().edge_count) == (True, False, 2)
     assert (kept.simple, kept.network().edge_count) == (False, 4)
     assert merged.treatment.describe()["repeats"] == "1 merged"
+    assert merged.treatment.describe()["columns"] == "source,target,time"
     assert merged.treatment.describe()["loops"] == "1 dropped"
     assert kept.treatment.describe()["repeats"] == "1 kept as parallel edges"
 

@@ -135,6 +135,7 @@ def test_other_dates_need_their_format(file):
         ("1300000000 1 2\n1300000020 2 3\n", "--columns time,source,target"),
         ("1 2 1300000000 4\n2 3 1300000020 5\n", "--columns source,target,time,-"),
         ("a,b,1\n#c,#d,2\n", "line 2: .*--comments none"),
+        ("from,to,time,note\n#REF!,b,1,x\na,b,2,x\n", "line 2: .*--comments"),
         ("a:b:1\nb:c:2\n", "--separator"),
         ("a,b,1\nZoë,c,2\n".encode("cp1252"), "line 2: .*--encoding"),
         ("", "no rows"),
@@ -178,6 +179,23 @@ def test_a_first_row_of_names_is_an_edge(file):
 @pytest.mark.parametrize("twin", ["007", "+7", "7.0", "-0"])
 def test_ids_that_look_like_numbers_stay_text(file, twin):
     assert set(read_network(file(f"7 0\n{twin} 0\n")).names) == {"0", "7", twin}
+
+
+def test_one_node_in_two_spellings_is_one_node(file):
+    assert read_network(file("1,2.0\n2,3.0\n")).names == ["1", "2", "3"]
+    assert read_network(file("Zo\u00eb a\nZoe\u0308 b\n")).node_count == 3
+
+
+def test_thousands_are_not_guessed(file):
+    path = file("a;b;999\nb;c;1.250\n")
+    with pytest.raises(InputError, match=r"line 2: '1.250'.*--decimal"):
+        read_events(path)
+    assert additions(read_events(path, decimal="comma"))[1] == ({"b", "c"}, 1250)
+    assert additions(read_events(path, decimal="point"))[0] == ({"b", "c"}, 1.25)
+    assert read_events(file("a;b;0,125\nb;c;1\u00a0250,5\n")).time[[0, -1]].tolist() == [
+        0.125,
+        1250.5,
+    ]
 
 
 def test_hashtags_are_nodes_on_request(file):

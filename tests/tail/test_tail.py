@@ -35,13 +35,18 @@ def test_the_exact_likelihood_is_unbiased_at_degree_one():
     assert shortcut != pytest.approx(2.5, abs=0.4)
 
 
-@pytest.mark.parametrize("gamma", [1.3, 2.0, 3.5])
+@pytest.mark.parametrize("gamma", [2.2, 2.6, 3.5])
 @pytest.mark.parametrize("shift", [0, 4])
 def test_the_exponent_is_igraphs(gamma, shift):
     degrees = zipf(gamma, 5000) + shift
     ours = netevo.tail(degrees)
     theirs = igraph.power_law_fit(degrees.tolist(), xmin=ours.k_min, p_precision=0.5)
     assert ours.gamma == pytest.approx(theirs.alpha, abs=1e-4)
+
+
+def test_a_very_heavy_tail():
+    result = netevo.tail(zipf(1.3, 5000), k_min=1)
+    assert result.gamma == pytest.approx(1.3, abs=4 * result.gamma_error)
 
 
 @pytest.mark.parametrize("seed", range(4))

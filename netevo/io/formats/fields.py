@@ -69,13 +69,13 @@ def unescape(text: str) -> str:
             return chr(int(match[1]))
         return html.unescape(match[0])
 
-    return re.sub(r"&(?:#([0-9]{1,7})|#?\w+);", decode, text) if "&" in text else text
+    return re.sub(r"&(?:#([0-9]{1,7})|#?\w+);", decode, text)
 
 
 def unescape_node_text(graph: igraph.Graph) -> None:
     for name in graph.vs.attributes():
         values = graph.vs[name]
-        if values and isinstance(values[0], str):
+        if values and isinstance(values[0], str) and any("&" in value for value in values):
             graph.vs[name] = [unescape(value) for value in values]
 
 

@@ -37,8 +37,8 @@ def read(path: Path) -> igraph.Graph:
     fields.unescape_node_text(graph)
     if not {"name", "id"} & set(graph.vs.attributes()):
         graph.vs["id"] = range(1, graph.vcount() + 1)
-    if content.startswith(RECORD):
-        graph["netevo"] = content[len(RECORD) : content.find(b"\n")]
+    if record := re.match(RECORD + rb"([^\r\n]*)", content):
+        graph["netevo"] = record[1]
     return graph
 
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from netevo.errors import InputError
 from netevo.io.data import Labels
 from netevo.io.description import Description
-from netevo.io.options import Reading
+from netevo.io.options import ROLES, Reading
 from netevo.io.tables.columns import edge_columns
 from netevo.io.tables.table import Table
-from netevo.io.tables.values import as_names, number_nodes
+from netevo.io.tables.values import as_names, number_nodes, spelled_alike
 
 
 @attrs.frozen(eq=False)
@@ -52,11 +52,19 @@ class EdgeTable:
     def metadata(self) -> dict[str, Any]:
         return self.description.metadata if self.description else {}
 
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """What each column was taken for, in the words of `--columns`."""
+        role_at = {index: role for role, index in self.place.items() if role in ROLES}
+        return tuple(role_at.get(index, "-") for index in range(len(self.table.columns)))
+
     def ends(
         self, has_target: NDArray[np.bool_] | None = None
     ) -> tuple[NDArray[np.int32], NDArray[np.int32], Labels]:
         source = as_names(self.table, self.place["source"])
         target = as_names(self.table, self.place["target"], has_target)
+        if self.description is None:
+            source, target = spelled_alike(source, target)
         if "bip" in self.table.declared:  # KONECT numbers each side of such a network from 1.
             source, target = "left:" + source.cast(pl.String), "right:" + target.cast(pl.String)
         return number_nodes(source, target)

@@ -19,6 +19,7 @@ class Table:
         name: What messages call the source.
         lines: For each row, its line in the file, if no field above it spans several lines.
         declared: The words of a KONECT-style first line, such as `% sym dynamic`.
+        decimal: The decimal mark, or None if the file could have either.
     """
 
     name: str
@@ -27,7 +28,7 @@ class Table:
     path: Path | None = None
     lines: pl.Series | None = None
     declared: frozenset[str] = frozenset()
-    decimal_comma: bool = False
+    decimal: str | None = "point"
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -64,7 +64,7 @@ def read_table(path: Path, reading: Reading) -> Table:
         header,
         path,
         declared=frozenset(konect[1].split() if konect else ()),
-        decimal_comma=separator == ";",
+        decimal=reading.decimal or (None if separator in ";\t" or width == 1 else "point"),
     )
     if first == len(sample):
         return table
@@ -145,8 +145,8 @@ def _refuse_rows_as_comments(path: Path, text: str, rows: list[list[str]], separ
     for line in pl.Series([text]).str.extract_all(r"(?m)^[#%][^\s#%].*").item():
         fields = _comment_fields(line, separator)
         as_long = len(fields) > 1 and len(fields) == usual_width(rows or [fields])
-        timed = len(fields) == 2 or re.search(r"\d", fields[-1])
-        if not rows or (as_long and timed and not names_columns(fields)):
+        prose = separator == " " and len(fields) > 2 and not re.search(r"\d", fields[-1])
+        if not rows or (as_long and not prose and not names_columns(fields)):
             number = ("\n" + text).count("\n", 0, ("\n" + text).index("\n" + line)) + 1
             raise InputError(
                 f"{path}, line {number}: {line[:40]!r} could be a comment or a row; "

@@ -53,6 +53,25 @@ def as_labels(names: pl.Series) -> Labels:
     return names.to_list() if names.dtype == pl.String else names.to_numpy()
 
 
+def spelled_alike(source: pl.Series, target: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Undo the two ways in which programs give one node two spellings."""
+
+    def without_point(names: pl.Series, others: pl.Series) -> pl.Series:
+        # pandas writes 7 as 7.0 throughout a column that has empty cells.
+        if others.dtype == pl.Int64 != names.dtype and names.str.contains(r"^\d+\.0$").all():
+            return names.str.strip_suffix(".0")
+        return names
+
+    source, target = without_point(source, target), without_point(target, source)
+    if source.dtype == target.dtype == pl.String:
+        # An accent can be part of its letter or follow it.
+        both = pl.concat([source.alias(""), target.alias("")])
+        accented = both.filter(both.str.len_bytes() != both.str.len_chars()).unique()
+        if accented.str.normalize().n_unique() < len(accented):
+            return source.str.normalize(), target.str.normalize()
+    return source, target
+
+
 def number_nodes(
     source: pl.Series, target: pl.Series
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], Labels]:
@@ -92,13 +111,28 @@ def as_numbers(table: Table, index: int) -> pl.Series:
         whole = column.cast(pl.Int64, strict=False)
         if not whole.has_nulls():
             return whole
-        column = column.cast(pl.String).str.replace("\u2212", "-", literal=True)
-        if table.decimal_comma:
-            column = column.str.replace(",", ".", literal=True)
+        column = _with_decimal_point(table, column.cast(pl.String))
     numbers = column.cast(pl.Float64, strict=False)
     numbers = numbers.set(~numbers.is_finite().fill_null(False), None)
     whole = numbers.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(numbers).all() else numbers
+
+
+def _with_decimal_point(table: Table, text: pl.Series) -> pl.Series:
+    text = text.str.replace("\u2212", "-", literal=True)
+    if not text.head(1000).str.contains(r"^[-+\d][\d.,\s]*$").any():
+        return text  # Dates, which have no need of this.
+    marks = {"point": r"[,\s]", "comma": r"[.\s]", None: r"\s"}[table.decimal]
+    if table.decimal is None:
+        marked = text.str.contains("[.,]")
+        grouped = text.str.contains(r"^-?[1-9]\d{0,2}([.,]\d{3})+$")
+        if (marked == grouped).all():
+            fault = "{} could hold thousands or a fraction; add --decimal point or --decimal comma"
+            table.check(grouped, fault, text)
+    grouped = text.str.contains(rf"^-?\d{{1,3}}({marks}\d{{3}})+([.,]\d*)?$").fill_null(False)
+    if grouped.any():
+        text = text.str.replace_all(marks, "").zip_with(grouped, text)
+    return text if table.decimal == "point" else text.str.replace(",", ".", literal=True)
 
 
 def as_times(table: Table, index: int, date_format: str | None) -> tuple[NDArray[Any], bool]:
