@@ -28,9 +28,10 @@ def node_table_path(path: Path) -> Path:
 
 def edges_imply_nodes(data: NetworkData) -> bool:
     """Whether reading the edges alone gives back every node, in its place."""
-    names = name_column(data)
-    if names.dtype == pl.String or not names.is_sorted():
-        return False
+    if data.labels is not None:
+        names = name_column(data)
+        if names.dtype == pl.String or not names.is_sorted():
+            return False
     seen = np.zeros(data.node_count, dtype=bool)
     for piece in pieces(data.edge_count):
         seen[data.edges[piece].astype(np.intp)] = True

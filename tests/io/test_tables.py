@@ -51,6 +51,7 @@ def additions(log):
         '# a "comment, with, commas\n% another\n' + CLEAN.replace("\n", "\n# and one\n", 1),
         "#source,target,time\n" + CLEAN,
         "# time source target\n1 007 7\n2 7 Zoë\n3 北京 7\n",
+        ",ego,alter,when\n0,007,7,1\n1,7,Zoë,2\n2,北京,7,3\n",
         "Friends\n" + CLEAN,
         "Friends of mine,,\n,,\nego,alter,when\n" + CLEAN,
         "Friends, by year\nExported today\n\nsource,target,time\n" + CLEAN,
@@ -176,7 +177,7 @@ def test_a_first_row_of_names_is_an_edge(file):
     assert [read_network(path, header=header).edge_count for header in (True, False)] == [3, 4]
 
 
-@pytest.mark.parametrize("twin", ["007", "+7", "7.0", "-0"])
+@pytest.mark.parametrize("twin", ["007", "+7", "7.0", "-0", "1e3", "1_0"])
 def test_ids_that_look_like_numbers_stay_text(file, twin):
     assert set(read_network(file(f"7 0\n{twin} 0\n")).names) == {"0", "7", twin}
 

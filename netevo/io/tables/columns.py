@@ -57,6 +57,9 @@ def edge_columns(table: Table, reading: Reading) -> tuple[str, dict[str, int]]:
     """The table's layout, and the column of each role."""
     roles = named_roles(table, reading)
     if reading.columns is None:
+        numbering = table.header and plain_name(table.header[0]) in ("", "id", "index", "row")
+        if numbering and sum(role in (None, "source", "target") for role in roles) > 2:
+            roles[0] = "-"  # The row numbers that pandas and R write first.
         for role in ("source", "target"):
             if role not in roles and None in roles:
                 roles[roles.index(None)] = role
