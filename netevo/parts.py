@@ -177,6 +177,9 @@ def hook_attributes(cls: type) -> dict[str, str]:
             raise PluginError(
                 f"{where}: {marks[0]}=True is not supported; mechanisms act in the model's order"
             )
+        method = getattr(cls, attribute)
+        if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
+            raise PluginError(f"{where} would never run: a hook cannot yield, or be async")
         if found.setdefault(name, attribute) != attribute:
             raise PluginError(f"{cls.__name__} implements {name} twice")
     if not found:

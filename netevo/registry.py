@@ -161,6 +161,7 @@ def describe_error(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = str(Path(__file__).parent) + os.sep
     theirs = [f for f in frames if not f.filename.startswith((own, "<"))]
+    theirs = [f for f in theirs if "numba" not in Path(f.filename).parts]
     written = [f for f in theirs if "site-packages" not in f.filename] or theirs
     place = f" ({Path(written[-1].filename).name}, line {written[-1].lineno})" if written else ""
     return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"

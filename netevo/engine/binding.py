@@ -97,9 +97,13 @@ class Binding:
             hook.code = self.code
             hook.mechanism = records.pack(self.reading.shape, self._struct_of, self._keep)
         else:
-            python = self.python
-            self._keep.append(_SIGNATURES[self.name == WEIGHT].callback(lambda *a: python(a[2])))
+            self._keep.append(_SIGNATURES[self.name == WEIGHT].callback(self._fall_back))
             hook.code = native.address_of(self._keep[-1])
+
+    def _fall_back(self, mechanism: int, net: int, node: int) -> Any:
+        result = self.python(node)
+        self.report()  # only now, so that a hook that is simply wrong gives just its error
+        return result
 
     def _struct_of(self, field: Any) -> Struct:
         if field not in self._structs:

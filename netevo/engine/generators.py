@@ -4,7 +4,7 @@ import json
 import random
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -35,11 +35,20 @@ class Generators:
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        with _one_borrower if self._generators else nullcontext():
+        if not self._generators:
+            yield
+            return
+        from numpy.random import bit_generator
+
+        with _one_borrower:
             outside = list(map(_exchange, self._generators, self._states))
+            entropy = bit_generator.randbits  # type: ignore[attr-defined]
             try:
+                # Where `default_rng()` gets its seed, if it is given none.
+                bit_generator.randbits = random.getrandbits  # type: ignore[attr-defined]
                 yield
             finally:
+                bit_generator.randbits = entropy  # type: ignore[attr-defined]
                 self._states = list(map(_exchange, self._generators, outside))
 
     def save(self) -> str:

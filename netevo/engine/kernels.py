@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netevo.engine.core import layout
-from netevo.engine.core.layout import LOOKAHEAD, TABULATED_DEGREES, Proposal, Sampler
+from netevo.engine.core.layout import BATCH, TABULATED_DEGREES, Proposal, Sampler
 from netevo.engine.core.randomness import scatter
 from netevo.engine.memory import Memory
 from netevo.fields import Kernel
@@ -21,11 +21,11 @@ def stream_key(*names: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(names).encode()).digest()[:8], signed=True)
 
 
-def seek(proposal: Proposal, key: int, counter: int = LOOKAHEAD) -> None:
+def seek(proposal: Proposal, key: int, counter: int = 0) -> None:
     """Put a sampler's stream at a position, with the draws that it would have made ahead."""
     proposal.stream.key, proposal.stream.counter = key, counter
-    for earlier in range(counter - LOOKAHEAD + 1, counter + 1):
-        proposal.ahead[earlier % LOOKAHEAD] = scatter(earlier, key)
+    counters = np.arange(counter, counter + -counter % BATCH + BATCH)
+    np.frombuffer(proposal.ahead)[counters % (2 * BATCH)] = scatter(counters, key)  # type: ignore[arg-type,call-overload]
 
 
 def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memory) -> None:

@@ -63,8 +63,10 @@ class Memory:
         length = max(int(needed * foresight), needed + len(old) // 2, 256)
         if length * old.itemsize > SMALL:
             length = max(needed, min(length, available_memory() // old.itemsize))
-        self.allocate(buffer, length)
-        self.array(buffer)[: len(old)] = old
+        # Only bitmaps are read before they are written.
+        new = (np.zeros if old.itemsize == 1 else np.empty)(length, old.dtype)
+        new[: len(old)] = old
+        self.assign(buffer, new)
 
 
 @cache

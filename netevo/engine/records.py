@@ -37,7 +37,7 @@ def pack(shape: Shape, struct_of: Callable[[Any], Struct], keep: list[Any]) -> i
             words[0] = ctypes.addressof(struct_of(value))
         elif kind == "object":
             words[0] = pack(value, struct_of, keep)
-        elif kind != "none":
+        elif kind not in ("none", "function"):
             array = np.asarray(value, array_type(kind))
             keep.append(array)
             words[:] = array.ctypes.data, len(array)

@@ -146,8 +146,6 @@ class Simulation:
             machine.expected_nodes = self.target.expected_nodes
             self._guarded(machine.assemble, lambda: None)
             load(machine)
-            for binding in machine.bindings:
-                binding.report()
             self.target.arm(machine.core)
             if write:
                 _log_network(self.result(), write)

@@ -158,7 +158,7 @@ def kind_of(value: Any) -> str | None:
             return kind
     if isinstance(value, numbers.Integral):
         return "int" if abs(int(value)) < 2**63 else None
-    if type(value) is tuple:
+    if type(value) in (tuple, list):
         items = set(map(type, value))
         if items and all(issubclass(item, numbers.Integral) for item in items):
             return "ints"
@@ -284,8 +284,15 @@ class Reading:
             except Exception:  # not one of its attributes, or a property that needs a run
                 continue
             self.generators += [value] * is_generator(value)
-            kind = kind_of(value)
-            varies = name in self._changing or (isinstance(member, property) and self._changing)
+            if helper := helper_function(value, self.home):
+                value = helper
+                self._visit(helper, ())
+            kind = "function" if helper else kind_of(value)
+            if isinstance(value, list):  # compiled code gets a copy
+                self.changes.add(id(value))
+            varies = self._changing & {name, id(value)} or (
+                isinstance(member, property) and self._changing
+            )
             if kind is None or varies or (kind == "object" and depth == 0):
                 shape.unsupported[name] = value
                 continue

@@ -11,6 +11,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from netevo.engine.compiler import link
 from netevo.engine.compiler.calls import abi_type
 from netevo.engine.compiler.diagnosis import explain
+from netevo.engine.compiler.fidelity import PIPELINES
 from netevo.engine.compiler.translate import ENGINE, Translator
 from netevo.engine.native import Object, Uncompilable, signature_of
 from netevo.engine.network import Column, Network
@@ -30,7 +31,7 @@ def compile_engine_function(function: Callable[..., Any], symbol: str) -> Object
 @global_compiler_lock  # type: ignore[untyped-decorator]
 def compile_hook(reading: Reading, names: tuple[str, ...], is_weight: bool, symbol: str) -> Object:
     """Compile a hook, to be called as (mechanism, net, node) whichever of those it takes."""
-    translator = Translator(reading.home)
+    translator = Translator(reading.home, PIPELINES[is_weight])
     mechanism = translator.shape_type(reading.shape, OwnColumn if is_weight else Column)
     net = ENGINE.struct_type(NodeView if is_weight else Network)
     node = ENGINE.struct_type(ThisNode) if is_weight else types.int64

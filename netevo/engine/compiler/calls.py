@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing import signature, templates
 from numba.extending import lower_builtin
@@ -57,13 +58,24 @@ def abi_type(kind: Any, struct_type: Callable[[type[Struct]], Reference]) -> Any
 
 
 def call_address(
-    context: Any, builder: Any, code: Any, result: Any, arguments: list[tuple[Any, Any]]
+    context: Any,
+    builder: Any,
+    code: Any,
+    result: Any,
+    arguments: list[tuple[Any, Any]],
+    is_rare: bool = False,
 ) -> tuple[Any, Any]:
     """Call code in numba's convention, with (type, value) arguments. Gives status and result."""
     kinds, values = zip(*arguments, strict=True)
-    pointer = context.call_conv.get_function_type(result, kinds).as_pointer()
-    function = builder.inttoptr(code, pointer)
-    return context.call_conv.call_function(builder, function, result, kinds, values)  # type: ignore[no-any-return]
+    kind = context.call_conv.get_function_type(result, kinds)
+    # numba's own call would clear these two slots on the hot path, even if the call is rare.
+    with builder.goto_entry_block():
+        slot, exception = (builder.alloca(pointer.pointee) for pointer in kind.args[:2])
+    function = builder.inttoptr(code, kind.as_pointer())
+    returned = builder.call(function, [slot, exception, *values])
+    returned.attributes = ir.FunctionAttributes(["cold"] * is_rare)
+    status = context.call_conv._get_return_status(builder, returned, builder.load(exception))
+    return status, context.get_dummy_value() if result == types.none else builder.load(slot)
 
 
 def propagate(context: Any, builder: Any, status: Any) -> None:
@@ -98,7 +110,7 @@ class RoutineCall(Callee):
         slot = displace(builder, values[0], Core.routines.offset + 8 * self.number)  # type: ignore[attr-defined]
         code = Cell(ctypes.c_int64, "routine").load(context, builder, slot)
         typed = list(zip(self.kinds, values, strict=True))
-        status, result = call_address(context, builder, code, self.result, typed)
+        status, result = call_address(context, builder, code, self.result, typed, is_rare=True)
         if self.declared.result is NoReturn:
             # Leaving at once marks the path as cold, and spares the code after it any reloads.
             builder.assume(builder.icmp_signed("==", status.code, status.code.type(-1)))

@@ -17,7 +17,7 @@ from netevo.engine.compiler.references import (
     get_attribute,
     item_address,
     make_array,
-    read_only_array,
+    Sequence,
 )
 from netevo.engine.core import primitives
 
@@ -48,10 +48,9 @@ def require(kind: Any, label: str) -> Any:
     return kind
 
 
-@intrinsic(primitives.prefetch, lambda buffer, _: signature(types.none, buffer, types.float64))
+@intrinsic(primitives.prefetch, lambda buffer, _: signature(types.none, buffer, types.int64))
 def _prefetch(context: Any, builder: Any, sig: Any, arguments: Any) -> None:
-    # Out of range the conversion gives an arbitrary index, and a prefetch cannot fault.
-    address = item_address(builder, sig.args[0], arguments[0], builder.fptosi(arguments[1], WORD))
+    address = item_address(builder, sig.args[0], *arguments)
     int32 = ir.IntType(32)
     kind = ir.FunctionType(ir.VoidType(), [BYTE.as_pointer(), int32, int32, int32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -66,7 +65,7 @@ def _binary_exponent(context: Any, builder: Any, sig: Any, arguments: Any) -> An
 
 
 def _type_whole(value: Any) -> Any:
-    if not isinstance(value, types.Integer | types.Boolean):
+    if not isinstance(getattr(value, "type", value), types.Integer | types.Boolean):  # or None
         raise errors.TypingError(f"an id or a count must be a whole number, not {value}")
     return signature(types.int64, types.int64)
 
@@ -77,7 +76,7 @@ def _whole(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
 
 
 def _type_window(buffer: Any, *_: Any) -> Any:
-    return signature(read_only_array(types.int64), buffer, types.int64, types.int64)
+    return signature(Sequence(types.int64), buffer, types.int64, types.int64)
 
 
 @intrinsic(primitives.window, _type_window)

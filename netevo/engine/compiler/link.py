@@ -4,6 +4,7 @@ numba would optimise and assemble every small function, and again inside each ca
 off until the whole routine or hook is linked makes a first run several times quicker.
 """
 
+import ctypes
 import math
 import re
 from typing import Any
@@ -47,6 +48,7 @@ def start_runtime() -> None:
 
 
 def emit(compiled: Any, symbol: str) -> Object:
+    start_runtime()
     module = _link(compiled, symbol)
     portable = not any("numba.dynamic.globals" in v.name for v in module.global_variables)
     if not any(re.search("alloc|MemInfo_new", name, re.I) for name in _foreign_symbols(module)):
@@ -59,11 +61,15 @@ def emit(compiled: Any, symbol: str) -> Object:
         module
     ):
         raise NotImplementedError("it needs the interpreter, as print() does")
+    for name in _foreign_symbols(module):
+        # The loader would end the process over a symbol that it cannot find.
+        if not llvm.address_of_symbol(name) and not hasattr(ctypes.pythonapi, name):
+            raise NotImplementedError(f"it needs the native function {name}")
     return Object(target_machine()().emit_object(module), needs_numba, portable)
 
 
 def _link(compiled: Any, symbol: str) -> Any:
-    libraries = [compiled.library]
+    libraries = [compiled.library, rtsys.library]
     module = llvm.parse_assembly("")
     for library in libraries:
         if isinstance(library, Deferred):

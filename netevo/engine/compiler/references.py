@@ -45,7 +45,19 @@ class Text(types.Type):  # type: ignore[misc]
     """A string field, which can be compared with a literal."""
 
 
+class Sequence(types.Array):  # type: ignore[misc]
+    """What is a tuple in Python: read-only, and without an array's arithmetic."""
+
+    def __init__(self, dtype: Any, layout: str = "C") -> None:
+        super().__init__(dtype, 1, layout, readonly=True, name=f"sequence of {dtype} ({layout})")
+
+    def copy(self, dtype: Any = None, ndim: Any = None, layout: Any = None, **rest: Any) -> Any:
+        array = super().copy(dtype, ndim, layout, **rest)
+        return array if array.mutable or array.ndim != 1 else Sequence(array.dtype, array.layout)
+
+
 TEXT = Text("str")
+register_model(Sequence)(models.ArrayModel)
 register_model(Reference)(models.OpaqueModel)
 
 
@@ -118,10 +130,6 @@ def item_address(builder: Any, reference: Reference, value: Any, index: Any) -> 
     assert reference.item is not None
     first = load_pointer(builder, value, "address") if reference.is_buffer else value
     return displace(builder, first, builder.mul(index, WORD(reference.item.offset)))
-
-
-def read_only_array(dtype: Any) -> Any:
-    return types.Array(dtype, 1, "C", readonly=True)
 
 
 def make_array(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:

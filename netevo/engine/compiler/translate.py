@@ -52,7 +52,14 @@ class Unit(Callee):
             flags = self.translator.flags()
             try:
                 self.results[kinds] = compiler.compile_extra(
-                    *contexts, self.twin, kinds, result, flags, {}, library
+                    *contexts,
+                    self.twin,
+                    kinds,
+                    result,
+                    flags,
+                    {},
+                    library,
+                    self.translator.pipeline,
                 )
             except Exception as error:
                 self.translator.failures.append((self.function, error))
@@ -73,8 +80,8 @@ class Translator:
     A hook gets a fresh translator, because numba freezes globals and they may have changed.
     """
 
-    def __init__(self, home: str) -> None:
-        self.home = home
+    def __init__(self, home: str, pipeline: type = compiler.Compiler) -> None:
+        self.home, self.pipeline = home, pipeline
         self.failures: list[tuple[FunctionType, Exception]] = []
         self._callees: dict[Any, Any] = dict(INTRINSICS) if home == "netevo" else {}
         self._structs: dict[type, Reference] = {}
@@ -166,6 +173,11 @@ class Translator:
             if kind in ("kernel", "state"):
                 target = ENGINE.struct_type(Sampler if kind == "kernel" else column)
                 field = references.pointer_field(offset, target)
+            elif kind == "function":
+                stub = self.unit(shape.values[name]).stub
+                cpu_target.typing_context.refresh()
+                function = cpu_target.typing_context.resolve_value_type(stub)
+                field = Field(offset, function, lambda context, *_: context.get_dummy_value())
             elif kind == "object":
                 field = references.pointer_field(
                     offset, self.shape_type(shape.values[name], column)
@@ -188,7 +200,9 @@ def _value_field(kind: str) -> tuple[Any, Any]:
     if kind == "none":
         absent = types.Optional(types.float64)
         return absent, lambda context, builder, _: context.make_optional_none(builder, absent.type)
-    array = references.read_only_array(numba.from_dtype(array_type(kind)))
+    item = numba.from_dtype(array_type(kind))
+    is_array = kind.startswith("array")
+    array = types.Array(item, 1, "C", readonly=True) if is_array else references.Sequence(item)
 
     def load(context: Any, builder: Any, address: Any) -> Any:
         data = references.load_pointer(builder, address, "parameter")

@@ -17,7 +17,8 @@ from netevo.engine.structs import (
 
 MAX_SLOTS = 2**30  # for nodes, and for edges: an edge's two ends are numbered in 32 bits
 MAX_STEPS = 4_000_000_000  # birth steps are kept in 32 bits
-LOOKAHEAD = 16
+BATCH = 32  # draws made at a time, one batch before they are used
+FORESIGHT = 8
 STAMPS = 1024
 TABULATED_DEGREES = 256
 LEVELS = 2048  # one for each binary exponent of a float64
@@ -133,6 +134,7 @@ class Levels(Struct):
     base: int  # a member of this level, or of a lower one, has mass 1
     mass: int
     stale: bool
+    foreseen: Annotated[list[int], ctypes.c_int64 * FORESIGHT]  # where coming draws may fall
 
 
 @struct
@@ -142,6 +144,7 @@ class Epoch(Struct):
     horizon: int
     length: int
     credit: int  # rejections allowed before the bounds are tightened
+    may_rise: bool
     stepwise: bool
     audited_step: int
 
@@ -151,7 +154,7 @@ class Proposal(Struct):
     """Draws in proportion to offset + degree: a uniform edge end, or a uniform node."""
 
     stream: Stream
-    ahead: Annotated[list[float], ctypes.c_double * LOOKAHEAD]
+    ahead: Annotated[list[float], ctypes.c_double * (2 * BATCH)]
     end_mass: float  # 1, or 0 for a uniform kernel
     node_mass: float
     set_bits: int  # these two turn any end into its edge's source or target

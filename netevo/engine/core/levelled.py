@@ -1,14 +1,16 @@
 """The general sampler: exact for any weight of degree, state and age."""
 
 from netevo.engine.core.indices import index_degrees
-from netevo.engine.core.layout import LEVELLED, Core, Sampler
-from netevo.engine.core.levels import member_at, move, reset, settle
-from netevo.engine.core.primitives import binary_exponent
+from netevo.engine.core.layout import FORESIGHT, LEVELLED, Core, Sampler
+from netevo.engine.core.levels import level_at, move, reset, settle, span
+from netevo.engine.core.primitives import binary_exponent, prefetch
 from netevo.engine.core.randomness import scatter, uniform
 from netevo.engine.core.routines import fail, reserve, routine
 from netevo.engine.core.slots import birth_number, is_dead
 from netevo.engine.core.weighing import ROUNDING, survey_ages, weigh
 
+CREDIT_PER_PICK = 8
+FITS_IN_CACHE = 20_000
 NEAR_UNDERFLOW = 100
 UNFOLLOWED = (
     "the weight of node {} became {} in a way that the sampler cannot follow. A weight may depend "
@@ -41,7 +43,8 @@ def refresh(core: Core) -> None:
             epoch.length = min(2 * epoch.length + 1, core.node_slots + 64)
             epoch.horizon = core.step + epoch.length
             epoch.credit = core.node_slots + 64
-            levels.stale = survey_ages(core, sampler) or levels.stale
+            epoch.may_rise = survey_ages(core, sampler)
+            levels.stale = levels.stale or epoch.may_rise
         first_new = core.placed
         if levels.stale:
             reset(core, levels)
@@ -59,7 +62,7 @@ def refresh(core: Core) -> None:
 @routine
 def draw_by_level(core: Core, sampler: Sampler, start: int, excluded: int) -> int:
     """A node other than the `excluded` ones from `start` in the scratch buffer, or -1."""
-    levels, epoch, stream = sampler.levels, sampler.epoch, sampler.proposal.stream
+    levels, epoch = sampler.levels, sampler.epoch
     while True:
         expired = sampler.reads_age and core.step > epoch.horizon
         if core.changed_count > 0 or core.placed < core.node_slots or levels.stale or expired:
@@ -70,21 +73,7 @@ def draw_by_level(core: Core, sampler: Sampler, start: int, excluded: int) -> in
             move(core, levels, core.scratch[position], 0)
         node = -1
         while levels.count > 0 and epoch.credit >= 0 and node < 0:
-            settle(levels)
-            node = member_at(levels, uniform(stream))
-            entry = levels.entries[node]
-            weight, level = entry.weight, entry.level
-            if sampler.reads_age:
-                weight = weigh(core, sampler, node, False)
-                if weight * core.halves[level] > ROUNDING:
-                    blame(core, sampler, node, weight)
-                epoch.credit += 8
-            if uniform(stream) >= weight * core.halves[max(level, levels.base)]:
-                if sampler.reads_age:
-                    epoch.credit -= 9
-                    if weight * core.halves[level] <= 0.5:
-                        place(core, sampler, node)  # its bound may have fallen too
-                node = -1
+            node = try_member(core, sampler)
         for position in range(start, start + excluded):
             place(core, sampler, core.scratch[position])
         if epoch.credit >= 0:
@@ -96,6 +85,57 @@ def draw_by_level(core: Core, sampler: Sampler, start: int, excluded: int) -> in
         epoch.length //= 4
         epoch.horizon = min(epoch.horizon, core.step + epoch.length)
         epoch.credit, levels.stale = core.node_slots + 64, True
+
+
+def try_member(core: Core, sampler: Sampler) -> int:
+    """Draw a node by its level's ceiling, and accept it by its weight. Returns -1 if rejected."""
+    levels, stream = sampler.levels, sampler.proposal.stream
+    settle(levels)
+    if stream.counter % (2 * FORESIGHT) == 0 and levels.count > FITS_IN_CACHE:
+        look_ahead(core, sampler)
+    level = level_at(levels, uniform(stream))
+    block = levels.members.blocks[level]
+    position = uniform(stream) * span(block)
+    while position >= block.length:
+        position = uniform(core.stream) * block.length
+    node = levels.members.pool[block.start + int(position)]
+    weight = levels.entries[node].weight
+    if sampler.reads_age:
+        weight = weigh(core, sampler, node, False)
+        if weight * core.halves[level] > ROUNDING:
+            blame(core, sampler, node, weight)
+    # The position's fraction is a uniform number of its own.
+    if position - int(position) < weight * core.halves[max(level, levels.base)]:
+        sampler.epoch.credit += CREDIT_PER_PICK * sampler.reads_age
+        return node
+    if sampler.reads_age:
+        sampler.epoch.credit -= 1
+        if weight * core.halves[level] <= 0.5:
+            if sampler.epoch.may_rise:
+                place(core, sampler, node)
+            else:
+                move(core, levels, node, binary_exponent(weight))
+    return -1
+
+
+@routine
+def look_ahead(core: Core, sampler: Sampler) -> None:
+    """Fetch the members that draws two batches on will meet, and the data of the batch before."""
+    levels, stream = sampler.levels, sampler.proposal.stream
+    members = levels.members
+    for turn in range(FORESIGHT):
+        node = members.pool[min(levels.foreseen[turn], members.used - 1)]
+        prefetch(levels.entries, node)
+        prefetch(core.degrees, node)
+        if sampler.reads_age:
+            prefetch(core.born, node)
+        for number in range(core.states.capacity):
+            prefetch(core.states[number].values, node)
+    for turn in range(FORESIGHT):
+        counter = stream.counter + 4 * FORESIGHT + 2 * turn
+        block = members.blocks[level_at(levels, scatter(counter + 1, stream.key))]
+        levels.foreseen[turn] = block.start + int(scatter(counter + 2, stream.key) * span(block))
+        prefetch(members.pool, levels.foreseen[turn])
 
 
 @routine

@@ -5,8 +5,9 @@ caller accepts it with chance weight / ceiling, which is over a half. Masses are
 error builds up however long the run.
 """
 
-from netevo.engine.core.layout import LEVELS, Core, Levels
+from netevo.engine.core.layout import LEVELS, Block, Core, Levels
 from netevo.engine.core.lists import append, clear
+from netevo.engine.core.primitives import binary_exponent
 from netevo.engine.core.routines import reserve
 
 # The top level stays about this far above the base: 2^30 members of it still fit in 63 bits.
@@ -60,14 +61,17 @@ def settle(levels: Levels) -> None:
         set_top(levels, top)
 
 
-def member_at(levels: Levels, fraction: float) -> int:
-    """The node that lies this far through the total mass."""
+def level_at(levels: Levels, fraction: float) -> int:
+    """The level that lies this far through the total mass."""
     remaining = min(int(fraction * levels.mass), levels.mass - 1)
-    level = levels.top
-    while True:
-        block = levels.members.blocks[level]
-        shift = max(level - levels.base, 0)
-        if remaining < block.length << shift:
-            return levels.members.pool[block.start + (remaining >> shift)]
-        remaining -= block.length << shift
+    level = levels.top + 1
+    while remaining >= 0:
         level -= 1
+        remaining -= levels.members.blocks[level].length << max(level - levels.base, 0)
+    return level
+
+
+def span(block: Block) -> int:
+    """A length rounded up to seven bits, so that a draw's address can be foreseen."""
+    coarse = max(binary_exponent(float(block.length)) - 1022 - 7, 0)
+    return ((block.length - 1) >> coarse) + 1 << coarse

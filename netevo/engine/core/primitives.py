@@ -10,7 +10,7 @@ from netevo.engine.structs import Buffer, Int64s
 from netevo.errors import PluginError
 
 
-def prefetch(buffer: Buffer[Any], index: float) -> None:
+def prefetch(buffer: Buffer[Any], index: int) -> None:
     """Hint that an item will be read soon. Any index is safe."""
 
 

@@ -1,9 +1,9 @@
 """Samplers that keep no structure of their own: for linear kernels, and those under a line."""
 
 from netevo.engine.core.indices import degree, index_degrees
-from netevo.engine.core.layout import CONCAVE, LOOKAHEAD, TOTAL, Core, Proposal, Sampler
+from netevo.engine.core.layout import BATCH, CONCAVE, TOTAL, Core, Proposal, Sampler
 from netevo.engine.core.primitives import prefetch
-from netevo.engine.core.randomness import uniform
+from netevo.engine.core.randomness import scatter, uniform
 from netevo.engine.core.routines import routine
 from netevo.engine.core.slots import is_dead, is_live_end
 from netevo.engine.core.weighing import kernel_weight
@@ -11,14 +11,13 @@ from netevo.engine.core.weighing import kernel_weight
 
 def propose(core: Core, proposal: Proposal) -> int:
     """One draw. Returns -1 if it fell on an empty or dead slot."""
+    counter = proposal.stream.counter
+    if counter & (BATCH - 1) == 0:
+        draw_ahead(core, proposal)
+    proposal.stream.counter = counter + 1
     ends = proposal.end_mass * core.end_span
     total = ends + proposal.node_mass * core.node_span
-    # Cache misses are the main cost, so each number is drawn early, and its end is fetched.
-    later = uniform(proposal.stream)
-    turn = proposal.stream.counter & (LOOKAHEAD - 1)
-    position = proposal.ahead[turn] * total
-    proposal.ahead[turn] = later
-    prefetch(core.ends, later * total)
+    position = proposal.ahead[counter & (2 * BATCH - 1)] * total
     if position < ends:
         end = (int(position) | proposal.set_bits) & proposal.kept_bits
         proposal.end = end
@@ -28,6 +27,18 @@ def propose(core: Core, proposal: Proposal) -> int:
         return -1
     node = int((position - ends) / proposal.node_mass)
     return node if node < core.node_slots and not is_dead(core, node) else -1
+
+
+@routine
+def draw_ahead(core: Core, proposal: Proposal) -> None:
+    """Draw the batch after this one and fetch its ends, so that the cache misses overlap."""
+    total = proposal.end_mass * core.end_span + proposal.node_mass * core.node_span
+    first = proposal.stream.counter + BATCH
+    for counter in range(first, first + BATCH):
+        proposal.ahead[counter & (2 * BATCH - 1)] = scatter(counter, proposal.stream.key)
+    if proposal.end_mass > 0:
+        for counter in range(first, first + BATCH):
+            prefetch(core.ends, int(min(proposal.ahead[counter & (2 * BATCH - 1)] * total, 2e9)))
 
 
 def is_among(core: Core, node: int, start: int, count: int) -> bool:
