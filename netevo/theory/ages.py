@@ -44,14 +44,15 @@ def solve_aging(
         slope, offset = np.array(scales) @ np.array([(b, a) for _, a, b in kernels])
         return float(slope), float(offset)
 
-    def surplus(log_typical: float) -> float:
+    def surplus(log_excess: float) -> float:
         """The edge ends that nodes gain under these coefficients, against those handed out."""
-        slope, offset = coefficients(math.exp(log_typical))
+        slope, offset = coefficients(min(births) + math.exp(log_excess))
         growth = np.exp(np.minimum(log_share + slope * exposure, 500)) * exprel(-slope * exposure)
         return math.log((offset + slope * at_birth) * float(growth @ exposure) / gained)
 
     preferential = any(slope for _, _, slope in kernels)
-    slope, offset = coefficients(math.exp(brentq(surplus, -30, 30)) if preferential else 1.0)
+    excess = math.exp(brentq(surplus, -25, 30)) if preferential else 1.0
+    slope, offset = coefficients(min(births) + excess)
     shares = functools.partial(_shares, births, slope, offset, power)
     caveats: tuple[str, ...] = ()
     if power < _SLOW_BELOW:

@@ -73,6 +73,8 @@ class Chain:
             np.maximum(np.maximum(up, (gain - loss) / above), 0),
             np.maximum(np.maximum(down, (loss - gain) / below), 0),
         )
+        # Not clipped: a fit of h must be free to stray below 0, or it is biased where h = 0.
+        up[..., 0] = gain[..., 0]
         up[..., -1] = 0
         down[..., 0] = 0
         return up, down

@@ -17,7 +17,7 @@ from netevo.theory.linear import Linear
 
 _DENSE = 1200
 _DONOR_REACH = 6  # times _DENSE; past it, a donor's heir is either off the grid or very rare
-_SLOW_ABOVE = 0.25
+_SLOW_ABOVE = 0.2
 
 
 def solve_inheritance(own: Linear, chance: float, mean_degree: float) -> Law:

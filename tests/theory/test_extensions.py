@@ -84,6 +84,7 @@ def test_an_entrys_example_belongs_to_it(entry):
         "--external c=3,a=1 --node-deletion r=0.4,alpha=-1,floor=1",
         "--external c=2 --aging nu=0.3 --internal m=1,s=2",
         "--copying p=0.3",
+        "--model price --aging nu=0.3",
     ],
 )
 def test_p_k_sums_to_one_and_has_the_predicted_mean(flags):
