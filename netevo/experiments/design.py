@@ -104,11 +104,11 @@ def _file_digest(mechanism: Any) -> str | None:
 
 
 def _code_digest(measure: Any) -> str:
-    from netevo.engine.source import Reading
+    from netevo.engine.source import function_digest
 
     if isinstance(measure, functools.partial):
         return f"{_code_digest(measure.func)} {measure.args} {measure.keywords}"
-    return Reading(measure if inspect.isroutine(measure) else measure.__call__).digest
+    return function_digest(measure if inspect.isroutine(measure) else measure.__call__)
 
 
 def _graph_digest(graph: NetworkData) -> str:

@@ -105,7 +105,7 @@ def _convert(key: str, values: Sequence[Any], model: Model) -> list[Any]:
         parameter = Parameter(key, None, int)
     else:
         name, _, field = key.partition(".")
-        part = next(part for part in model.parts if part.name == name)
-        parameter = parameters(type(part.mechanism)).get(field, Parameter(field, None, str))
+        kind: type = next(type(part.mechanism) for part in model.parts if part.name == name)
+        parameter = parameters(kind).get(field, Parameter(field, None, str))
     unbounded = attrs.evolve(parameter, min=None, max=None)
     return [unbounded.convert(value) for value in values]

@@ -57,9 +57,9 @@ class History(Table):
     ) -> None:
         if sum(schedule is not None for schedule in (every, per_decade, at)) > 1:
             raise InputError("a history has one schedule: give every, per_decade or at")
-        self._every = whole_number("every", every, least=1)
+        self._every: int | None = whole_number("every", every, least=1)
         self._per_decade = whole_number("per_decade", per_decade, least=1) or PER_DECADE
-        self._at = None if at is None else sorted(whole_number("at", step) for step in at)
+        self._at = None if at is None else sorted(int(whole_number("at", step)) for step in at)
         self.track = tuple(dict.fromkeys(whole_number("track", node) for node in track))
         degrees = [degree_column(node) for node in self.track]
         self.measures = resolve(measures, [*COUNTS, *degrees])

@@ -83,7 +83,7 @@ class PhaseDiagram(Table):
 
     def simulated_points(self) -> Table:
         """Each simulated point with the regime that its fitted drift puts it in."""
-        points = [] if self.simulated is None else self.simulated.summary()
+        points = [] if self.simulated is None else list(self.simulated.summary())
         columns = [self.x.name, self.y.name, "drift", "drift_error"]
         rows = [(*map(point.get, columns), _regime_of(point["drift"])) for point in points]
         return Table([*columns, "regime"], rows)
@@ -225,7 +225,8 @@ def _sharpen(grid: Grid, point: NDArray[np.float64], level: float) -> NDArray[np
     above = int(np.searchsorted(axes[free], point[free]))
     low, high = axes[free][above - 1 : above + 1]
     try:
-        return moved(brentq(excess, low, high, xtol=1e-7 * (high - low)))
+        digits = 7 - math.floor(math.log10(high - low))
+        return moved(round(brentq(excess, low, high, xtol=10.0**-digits), digits) + 0.0)
     except (ValueError, RuntimeError):  # No model in between, as for a whole-numbered parameter.
         return point
 

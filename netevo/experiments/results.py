@@ -143,7 +143,7 @@ class Sweep(Table):
             raise InputError(f"cannot read {path} as a sweep: {error}") from error
 
     def _repr_html_(self) -> str:
-        fields = {"model": self.record["flags"], "varied": ", ".join(self.parameters) or None}
+        fields = {"first model" if self.parameters else "model": self.record["flags"]}
         fields |= {"runs": len(self), "failed": len(self.failures), "seed": self.seed}
         return fields_html(type(self).__name__, fields) + self.summary()._repr_html_()
 

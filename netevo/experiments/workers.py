@@ -8,10 +8,12 @@ import signal
 import threading
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
+import attrs
 import cloudpickle
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -20,6 +22,8 @@ from joblib.parallel import LokyBackend, get_active_backend
 from netevo.errors import InputError, NetevoError
 
 T = TypeVar("T")
+_OUTGROWN = 1.5  # joblib keeps two batches a worker in flight, so it can feed somewhat more
+_SECONDS_BETWEEN_LOOKS = 2.0
 
 
 def spread(
@@ -42,11 +46,12 @@ def spread(
         is_local = isinstance(backend, LokyBackend)
         count = workers or configured or -1
         if is_local:
-            count = min(joblib.effective_n_jobs(count), len(tasks))
+            # Even a last task gets a process of its own, in case it is the kind that crashes.
+            count = min(joblib.effective_n_jobs(count), max(len(tasks), 2))
         if count == 1 and scheduler is None:
             yield from ((task, work(task)) for task in tasks)
         else:
-            yield from _outlive_deaths(_Pool(_pack(work), count, is_local).map, tasks, deaths)
+            yield from _Pool(_pack(work), count, is_local, deaths).complete(tasks)
 
 
 def check_workers(workers: int | None, scheduler: str | None) -> None:
@@ -57,53 +62,54 @@ def check_workers(workers: int | None, scheduler: str | None) -> None:
         raise InputError("give workers or a scheduler, not both: a cluster uses all its workers")
 
 
-def _outlive_deaths(
-    parallel_map: Callable[[Iterable[int]], Iterator[tuple[int, T]]],
-    tasks: Iterable[int],
-    deaths: tuple[type[Exception], ...],
-) -> Iterator[tuple[int, T | None]]:
-    waiting = iter(tasks)
-    under_way: set[int] = set()
+@attrs.frozen
+class _Pool:
+    """joblib's active backend, applied to one function. It raises `deaths` for a lost worker."""
 
-    def hand_out() -> Iterator[int]:
-        for task in waiting:
-            under_way.add(task)
-            yield task
+    packed: bytes
+    count: int
+    is_local: bool
+    deaths: tuple[type[Exception], ...]
 
-    while True:
-        try:
-            for task, result in parallel_map(hand_out()):
+    def complete(self, tasks: Sequence[int]) -> Iterator[tuple[int, Any]]:
+        waiting = deque(tasks)
+        while waiting:
+            under_way: set[int] = set()
+            with suppress(*self.deaths):
+                yield from self._round(waiting, under_way)
+            # A death takes all tasks under way with it. Run alone, each shows if it is the cause.
+            for task in sorted(under_way):
+                try:
+                    yield from self._map([task])
+                except self.deaths:
+                    yield task, None
+
+    def _round(self, waiting: deque[int], under_way: set[int]) -> Iterator[tuple[int, Any]]:
+        """Hand out tasks until the cluster outgrows the size for which joblib has planned."""
+        planned = size = joblib.effective_n_jobs(self.count)
+        looked = time.monotonic()
+
+        def hand_out() -> Iterator[int]:
+            while waiting and size < _OUTGROWN * planned:
+                under_way.add(waiting[0])
+                yield waiting.popleft()
+
+        with closing(self._map(hand_out())) as results:
+            for task, result in results:
                 under_way.remove(task)
                 yield task, result
-            return
-        except deaths:
-            pass
-        # A death takes every task under way with it. Only alone does each show if it is the cause.
-        for task in sorted(under_way):
-            try:
-                yield from parallel_map([task])
-            except deaths:
-                yield task, None
-        under_way.clear()
+                if time.monotonic() > looked + _SECONDS_BETWEEN_LOOKS:
+                    size, looked = joblib.effective_n_jobs(self.count), time.monotonic()
 
-
-class _Pool:
-    """joblib's active backend, applied to one function."""
-
-    def __init__(self, packed: bytes, count: int, is_local: bool) -> None:
-        self._packed = packed
-        self._count = count
-        self._is_local = is_local
-
-    def map(self, tasks: Iterable[int]) -> Iterator[tuple[int, Any]]:
+    def _map(self, tasks: Iterable[int]) -> Generator[tuple[int, Any], None, None]:
         options = (
-            {"initializer": _set_up_worker, "initargs": (os.getpid(),)} if self._is_local else {}
+            {"initializer": _set_up_worker, "initargs": (os.getpid(),)} if self.is_local else {}
         )
-        parallel = joblib.Parallel(self._count, return_as="generator_unordered", **options)
+        parallel = joblib.Parallel(self.count, return_as="generator_unordered", **options)
         with ExitStack() as stack:
-            if self._is_local:
+            if self.is_local:
                 stack.enter_context(_children_ignore_interrupts())
-            results = parallel(joblib.delayed(_perform)(self._packed, task) for task in tasks)
+            results = parallel(joblib.delayed(_perform)(self.packed, task) for task in tasks)
         try:
             # `yield from` would close the results itself, outside the filter below.
             for result in results:  # noqa: UP028

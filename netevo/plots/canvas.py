@@ -29,8 +29,8 @@ FORMATS = (".png", ".svg", ".pdf")
 _LABELS = {
     "gamma": r"degree exponent $\gamma$",
     "gamma_theory": r"predicted exponent $\gamma$",
-    "giant_component": "share of nodes in the giant component",
-    "isolated": "share of nodes isolated",
+    "giant_component": "giant component (share of nodes)",
+    "isolated": "isolated (share of nodes)",
 }
 
 

@@ -40,7 +40,7 @@ def draw_network(run: "Run", ax: Axes | None = None) -> Axes:
         vertex_color=[tuple(color) for color in births.to_rgba(run.birth_steps).tolist()],
         vertex_frame_width=0.3,
         edge_width=0.5,
-        edge_color=(0.4, 0.4, 0.4, 0.5),
+        edge_color="#999999",
         edge_arrow_size=smallest,
         edge_arrow_width=0.7 * smallest,
     )

@@ -27,7 +27,10 @@ _FILLS = {
 _OTHER_FILLS = ((canvas.PURPLE, 0.8), (canvas.YELLOW, 0.5), (canvas.BLUE, 0.8), (canvas.BLACK, 0.6))
 _NAMES = {_STEEP: r"power law, $\gamma > 3$", _BROAD: r"power law, $\gamma \leq 3$"}
 _MARKERS = {_EXPONENTIAL: "s", _STEEP: "o", _BROAD: "^", None: "x"}
-_LINES = {"a_c": ("-", "$a_c$: ", "critical"), "a_c_star": ("--", "$a_c^*$: ", r"$\gamma = 3$")}
+_LINES: dict[str, tuple[Any, str, str]] = {
+    "a_c": ("-", "$a_c$: ", "critical"),
+    "a_c_star": ("--", "$a_c^*$: ", r"$\gamma = 3$"),
+}
 
 
 def draw_phase_diagram(diagram: PhaseDiagram, ax: Axes | None = None) -> Axes:

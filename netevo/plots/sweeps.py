@@ -116,7 +116,7 @@ def positions(ax: Axes, axis: Axis, name: str, values: Sequence[Any]) -> dict[An
     axis.set_label_text(canvas.label(name))
     if not is_numeric(values):
         axis.set_ticks(range(len(values)), labels=[_text(value) for value in values])
-        ax.margins(**{"x" if axis is ax.xaxis else "y": 0.2})
+        (ax.set_xmargin if axis is ax.xaxis else ax.set_ymargin)(0.2)
         return {value: place for place, value in enumerate(values)}
     if is_geometric(values):
         (ax.set_xscale if axis is ax.xaxis else ax.set_yscale)("log")

@@ -7,8 +7,10 @@ import socket
 import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
@@ -31,6 +33,8 @@ class Cluster:
         self.workers = {p.pid: p for p in (lab.start("dask", worker, **options) for _ in range(2))}
         with distributed.Client(self.address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
+        for pid in (self.scheduler.pid, *self.workers):
+            assert {c.laddr.ip for c in psutil.Process(pid).net_connections()} == {"127.0.0.1"}
 
 
 def test_a_sweep_with_a_plugin_file_outlives_a_worker(lab, cli):
@@ -53,7 +57,7 @@ def test_losing_the_scheduler_is_one_line_and_keeps_the_rows(lab, cli):
     cluster.scheduler.kill()
     errors = process.communicate(timeout=120)[1]
     assert process.returncode == 2
-    assert "lost the Dask scheduler" in errors and "Traceback" not in errors
+    assert "lost the Dask scheduler" in errors and "Traceback" not in errors, errors
     lab.release()
     assert "done already" in cli(lab.sweep, "--workers 1 --out s.csv").stderr
 
@@ -64,7 +68,8 @@ def test_a_run_that_kills_workers_is_recorded(lab):
     # One worker dies under the fatal run and one more as it is tried alone, so a third must join.
     sweep = "sweep --plugin closure.py --external c=2 --vary closure.p=0,2,1 -n 50 --out s.csv"
     process = lab.start("netevo", f"{sweep} --scheduler {cluster.address}")
-    lab.wait_until(lambda: all(worker.poll() is not None for worker in cluster.workers.values()))
+    others = cluster.workers.values()
+    lab.wait_until(lambda: process.poll() or all(worker.poll() for worker in others))
     lab.start("dask", " ".join(lab.processes[1].args[3:]), stderr=subprocess.DEVNULL)
     errors = process.communicate(timeout=120)[1]
     assert process.returncode == 0, errors
@@ -75,7 +80,7 @@ def test_a_run_that_kills_workers_is_recorded(lab):
 def test_a_scheduler_that_is_not_there_is_one_line(cli):
     with (
         socket.socket() as closed,
-        distributed.config.dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}),
+        dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}),
     ):
         closed.bind(("127.0.0.1", 0))  # Ours, and not listening.
         address = f"127.0.0.1:{closed.getsockname()[1]}"

@@ -48,7 +48,8 @@ def test_simulated_points_measure_the_regime_that_they_lie_in():
     diagram.simulate(4, nodes=20_000, seed=1, workers=1)
     clear = []
     for point in diagram.simulated_points():
-        theory = MODEL.with_values({name: point[name] for name in diagram.columns[:2]}).theory()
+        values = dict.fromkeys(TIED.split("+"), point[TIED])
+        theory = MODEL.with_values(values | {"edge-deletion.q": point["edge-deletion.q"]}).theory()
         drift = theory.law.linear.drift
         # One run of this size fixes the drift to about 0.01, so 0.04 is four standard errors.
         assert point["drift"] == pytest.approx(drift, abs=0.04)
