@@ -104,6 +104,7 @@ class _AmongTexts(Callee):
     def __init__(self, texts: Any) -> None:
         super().__init__("contains")
         self.codes = [text_code(text) for text in texts]
+        cpu_target.target_context.refresh()  # it is made in the middle of a compilation
 
     def signature(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         return signature(types.boolean, *arguments) if arguments[0] == TEXT else None
@@ -179,7 +180,9 @@ def _uses_order(expression: Any, kinds: Any) -> bool:
         harmless = (*IGNORE_ORDER, _TRUTHS[bool])
         is_set_method = isinstance(getattr(called, "this", None), types.Set)
         return not is_set_method and getattr(called, "typing_key", None) not in harmless
-    return expression.op in ("getiter", "exhaust_iter") or getattr(expression, "attr", "") == "pop"
+    if expression.op == "getattr":
+        return bool(expression.attr == "pop")
+    return expression.op in ("getiter", "exhaust_iter")
 
 
 def _pipeline(is_weight: bool) -> type:

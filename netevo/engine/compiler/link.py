@@ -69,17 +69,17 @@ def emit(compiled: Any, symbol: str) -> Object:
 
 
 def _link(compiled: Any, symbol: str) -> Any:
-    libraries = [compiled.library, rtsys.library]
+    own, numbas = [compiled.library], []
     module = llvm.parse_assembly("")
-    for library in libraries:
-        if isinstance(library, Deferred):
-            libraries += [
-                other for other in dict.fromkeys(library.libraries) if other not in libraries
-            ]
-            for text in library.modules:
-                module.link_in(llvm.parse_assembly(text))
-        else:
-            module.link_in(library._get_module_for_linking(), preserve=True)
+    for library in own:
+        for text in library.modules:
+            module.link_in(llvm.parse_assembly(text))
+        for other in library.libraries:
+            if other not in own and other not in numbas:
+                (own if isinstance(other, Deferred) else numbas).append(other)
+    # These come last, since the linker takes from them only what is already asked for.
+    for library in (*numbas, rtsys.library):
+        module.link_in(library._get_module_for_linking(), preserve=True)
     module.get_function(compiled.fndesc.llvm_func_name).name = symbol
     return module
 
