@@ -142,7 +142,9 @@ def _acting(term: Term, ledger: Ledger) -> Weight | None:
     by_degree = (kernel.offset, kernel.power, kernel.floor, kernel.by) == (0, 1, 0, "total")
     if term.kind == "cut" and by_degree and not factors:
         return None
-    return attrs.evolve(term.weight, factors=factors)
+    if (scale := max(kernel.offset, kernel.slope)) > 1e9:  # only their ratio matters
+        kernel = attrs.evolve(kernel, offset=kernel.offset / scale, slope=kernel.slope / scale)
+    return attrs.evolve(term.weight, kernel=kernel, factors=factors)
 
 
 def _is_targeted(term: Term) -> bool:

@@ -61,7 +61,9 @@ class Solution:
             return f"No {self.parameter} gives {wanted}: the model never has a power law."
         low, high = (f"{end:.5g}" for end in self.reachable)
         span = f"stays at {low}" if low == high else f"ranges from {low} to {high}"
-        return f"No {self.parameter} gives {wanted}: the {quantity} {span}."
+        if self.reachable[0] < self.target < self.reachable[1]:
+            span += ", but jumps past that value"
+        return f"No {self.parameter} gives {wanted}: {quantity} {span}."
 
     def __repr__(self) -> str:
         return f"<Solution: {self}>"

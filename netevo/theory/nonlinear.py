@@ -60,7 +60,7 @@ def solve_nonlinear(equation: Equation, vouched: Set[str]) -> Law:
         raise _condensation(equation, cause)
     if system.unbounded():
         phase, heaviest = "mixture", Tail(phase)
-    if phase == "power-law" and len({tail.gamma for tail in tails}) > 1:
+    if phase == "power-law" and len({tail.gamma for tail in tails} - {None}) > 1:
         caveats.append(_SLOW)
     if phase != "power-law" and (remote := system.remote_ends(means)) > _VISIBLE:
         caveats.append(
@@ -119,6 +119,13 @@ class _System:
         self.targeted = [w for w in deaths if w not in self.linear or self.linear[w][1]]
         if any(not (self.table[term.weight] > 0).any() for term in equation.terms if term.weight):
             raise NoTheory("A kernel gives every node the weight 0.")
+        changes = [self.table[t.weight] for t in equation.terms if t.weight and t.kind != "loss"]
+        if not self.growth and not np.all(sum(values[:, 0] for values in changes)):
+            raise NoTheory(
+                "A node without edges never gains one and is never deleted, "
+                "so such nodes fill the network.",
+                "shrinking",
+            )
 
     def first_guess(self) -> _Means:
         """The means under a geometric law with about the right mean degree."""

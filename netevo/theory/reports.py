@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from netevo.theory.equation import DEGREE_NAMES
-
 if TYPE_CHECKING:
     from netevo.theory.comparison import Check, Comparison, Data
     from netevo.theory.prediction import Prediction
 
 _COARSE = 0.1  # a test that cannot see this much of an error in gamma has not resolved it
+_DIRECTED_NAMES = {"in": "in-degree", "out": "out-degree", "total": "total degree"}
 _TAILS = {
     "power-law": "power law",
     "critical": "critical: a stretched exponential, at the end of the power law",
@@ -48,7 +47,7 @@ def prediction_fields(prediction: Prediction) -> dict[str, Any]:
     if not prediction.available:
         return fields | {"prediction": tail(prediction), "why": " ".join(prediction.reasons)}
     if prediction.directions:
-        for degree, name in DEGREE_NAMES.items():
+        for degree, name in _DIRECTED_NAMES.items():
             one = prediction.of(degree)
             mean = f"; mean {one.mean_degree:.5g}" if one.available else ""
             fields[name] = tail(one) + mean
@@ -90,7 +89,9 @@ def comparison_fields(comparison: Comparison) -> dict[str, Any]:
     if runs:
         fields["simulation"] = f"{len(runs.seeds)} runs of {runs.nodes:,} nodes, seed {runs.seed}"
     for check in comparison.checks:
-        prefix = f"{DEGREE_NAMES[check.prediction.degree]}: " if comparison.model.directed else ""
+        prefix = (
+            f"{_DIRECTED_NAMES[check.prediction.degree]}: " if comparison.model.directed else ""
+        )
         fields |= {prefix + name: text for name, text in _check_fields(check).items()}
     if comparison.data:
         fields["data"] = _data_text(comparison.data)
@@ -106,7 +107,9 @@ def comparison_fields(comparison: Comparison) -> dict[str, Any]:
 
 def measured(value: float, error: float) -> str:
     """A value and its error, to two figures of the error."""
-    places = min(max(1 - math.floor(math.log10(error)), 0), 4) if error > 0 else 3
+    if error < 1e-9:
+        return f"{value:.5g}"
+    places = min(max(1 - math.floor(math.log10(error)), 0), 4)
     return f"{value:.{places}f} +/- {error:.{places}f}"
 
 

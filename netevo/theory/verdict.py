@@ -65,7 +65,7 @@ class Exponent:
     @property
     def gamma(self) -> float | None:
         """None unless the runs show a power law, that is a drift clearly above zero."""
-        return 1 + 1 / self.drift if self.drift > self.allowed else None
+        return 1 + 1 / self.drift if self.drift > max(4 * self.error, _FINEST_DRIFT) else None
 
     @property
     def gamma_error(self) -> float | None:

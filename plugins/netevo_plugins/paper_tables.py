@@ -162,7 +162,7 @@ def _row(table: int, row: int, label: str, formula: str, k0: str, span: str) -> 
         formula=formula,
         k0=k0,
         range=span,
-        where=WHERE if table == 2 else f"{WHERE}, {GENERAL_WHERE.rpartition(',')[0]}",
+        where=WHERE,
         source=PAPER,
         table=table,
         row=row,

@@ -117,6 +117,11 @@ def test_the_general_solver_gives_the_linear_law_under_a_constant_factor(flags):
     assert weighted.p_k(500) == pytest.approx(plain.p_k(500), rel=1e-6)
 
 
+def test_only_the_ratio_of_a_kernels_terms_matters():
+    huge = predict("--external c=3,a=2e200,b=1e200,alpha=0.5")
+    assert huge.p_k(50) == pytest.approx(predict("--external c=3,a=2,alpha=0.5").p_k(50))
+
+
 def test_a_sublinear_kernel_leaves_the_power_law_of_a_linear_one():
     prediction = predict("--external c=3,alpha=0.5 --internal m=2")
     assert prediction.gamma == pytest.approx(1 + 10 / 4)  # as if external links were uniform
@@ -148,6 +153,7 @@ def test_the_copying_tail_joins_the_dense_part():
         ("--external c=2,theta=0.3", "accelerated"),
         ("--external c=3 --node-deletion r=1.2", "shrinking"),
         ("--external c=1 --edge-deletion q=1,m=2", "shrinking"),
+        ("--external c=3 --node-deletion r=1,alpha=1", "shrinking"),
         ("--copying p=0.5", "densifying"),
     ],
 )

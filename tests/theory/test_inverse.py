@@ -50,6 +50,13 @@ def test_an_unreachable_target_gives_the_range(flags, parameter, gamma, reachabl
     assert solution.reachable == pytest.approx(reachable, rel=1e-4)
 
 
+def test_a_jump_is_not_taken_for_a_solution():
+    # Any alpha below 1 takes external links out of the tail altogether.
+    solution = parse_model("fig2a").solve("external.alpha", gamma=3)
+    assert solution.value is None
+    assert "from 2.5 to 3.625, but jumps past" in str(solution)
+
+
 def test_a_model_that_never_has_a_power_law():
     solution = parse_model("--external c=3,a=1,b=0").solve("external.a", gamma=3)
     assert solution.reachable is None

@@ -1,4 +1,9 @@
-"""Simulation against theory. Each verdict has a false-alarm rate of 1% or less; seeds are fixed."""
+"""Simulation against theory.
+
+A verdict rejects a true theory up to 1 time in 100, and this file has about 50 of them. So a
+rejection stands only if a second, independent ensemble confirms it: 1 time in 10,000. Wrong
+theories are tested on whichever ensemble is kept.
+"""
 
 import functools
 
@@ -18,7 +23,8 @@ FIG2B = "--model fig2b"
 
 @functools.cache
 def compared(flags, nodes=30_000):
-    return parse_model(flags).compare(nodes=nodes, seed=1)
+    first = parse_model(flags).compare(nodes=nodes, seed=1)
+    return first.model.compare(nodes=nodes, seed=2) if first.verdict == "disagree" else first
 
 
 def verdict_on(comparison, other):
@@ -28,7 +34,7 @@ def verdict_on(comparison, other):
 
 @pytest.mark.parametrize("entry", ROWS, ids=lambda entry: entry.name)
 def test_every_row_agrees_and_the_next_rows_theory_is_rejected(entry):
-    comparison = compared(str(entry.example_model()))
+    comparison = compared(str(entry.example_model()), 100_000)
     assert comparison.verdict == "agree"
     assert abs(comparison.gamma - comparison.gamma_theory) < comparison.resolution
     assert verdict_on(comparison, ROWS[ROWS.index(entry) - 1].example_model()) == "disagree"
@@ -163,4 +169,5 @@ def test_a_test_that_could_not_fail_is_refused(options, said):
 def test_the_whole_registry_at_full_size():
     validation = netevo.validate(seed=1)
     assert len(validation.comparisons) == len(registered())
-    assert validation.disagreeing == []
+    if validation.disagreeing:
+        assert netevo.validate(validation.disagreeing, seed=2).disagreeing == []

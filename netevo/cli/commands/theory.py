@@ -98,7 +98,8 @@ def _print_registry(as_json: bool) -> None:
     if as_json:
         print_json({"entries": [entry.to_dict() for entry in entries]})
         return
-    print_table(["entry", "gamma", "range"], [[e.name, e.formula, e.range] for e in entries])
+    rows = [[entry.name, entry.formula, entry.k0, entry.range] for entry in entries]
+    print_table(["entry", "gamma", "k0", "range"], rows)
     notes: dict[tuple[str, str], list[str]] = {}
     for entry in entries:
         name = f"Table {entry.table}" if entry.table else entry.label
