@@ -67,7 +67,9 @@ class ExternalAddition:
                 if c
                 else "with c=0 a new node never gains an edge: add --internal with s > 0"
             )
-        if schedule and plan.running and plan.nodes is None:
+        if schedule and plan.running:
+            if plan.nodes is not None:
+                raise ValueError("a list of c sets the length of the run: leave out --nodes")
             if plan.steps not in (None, len(schedule)):
                 raise ValueError(f"c lists {len(schedule)} steps, but the run has {plan.steps}")
             plan.steps = len(schedule)

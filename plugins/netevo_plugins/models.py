@@ -4,14 +4,15 @@ from typing import Any
 
 import netevo
 
-_FIG2A = {"external": {"c": 3, "a": 0.5}, "internal": {"m": 2, "s": 0.5}}
+FIG2A = {"external": {"c": 3, "a": 0.5}, "internal": {"m": 2, "s": 0.5}}
+FIG2B = {**FIG2A, "node-deletion": {"r": 0.2}, "edge-deletion": {"q": 0.1}}
 
 
 @netevo.hookimpl
 def netevo_models() -> dict[str, dict[str, Any]]:
     return {
-        "fig2a": _FIG2A,
-        "fig2b": {**_FIG2A, "node-deletion": {"r": 0.2}, "edge-deletion": {"q": 0.1}},
+        "fig2a": FIG2A,
+        "fig2b": FIG2B,
         "ba": {"external": {"c": 3}},
         "price": {"directed": True, "external": {"c": 3, "a": 1, "by": "in"}},
         "bianconi-barabasi": {"external": {"c": 2}, "fitness": {}},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import attrs
 
 import netevo
+from netevo_plugins.models import FIG2B
 
 PAPER = "Ghoshal, Chi and Barabasi, Sci. Rep. 3:2920 (2013)"
 WHERE = "x = a/b, y = s/t, K = 2*(c + m*(1-q))/(1+r), W = K*(K-c)"
@@ -174,6 +176,11 @@ def _row(table: int, row: int, label: str, formula: str, k0: str, span: str) -> 
 
 @netevo.hookimpl
 def netevo_theories() -> list[netevo.TheoryEntry]:
+    return _entries()
+
+
+@functools.cache  # every prediction asks
+def _entries() -> list[netevo.TheoryEntry]:
     general = netevo.TheoryEntry(
         label="general solution",
         mechanisms=("external",),
@@ -185,7 +192,7 @@ def netevo_theories() -> list[netevo.TheoryEntry]:
         source=PAPER,
         when=_is_linear,
         critical=_critical_values,
-        example=netevo.Model.load("fig2b").to_dict(),
+        example=FIG2B,
     )
     return [
         *(_row(2, row, *columns) for row, columns in enumerate(TABLE_2, 1)),
