@@ -43,8 +43,8 @@ def _cases(folder: Path, events: int, target: float | None) -> Iterator[Case]:
 
     aging = partial(netevo.fit, log, weights=["aging"])
     yield Case(f"fit --aging, {events:,} events", aging, "numpy.loadtxt", loadtxt, None)
-    twins = partial(netevo.fit(log).with_twin, seed=1)
-    yield Case(f"8 twins, scored, {events:,} events", twins, "numpy.loadtxt", loadtxt, None)
+    twins = partial(netevo.fit(log).with_twin, runs=5, seed=1)
+    yield Case(f"5 twins, scored, {events:,} events", twins, "numpy.loadtxt", loadtxt, None)
 
 
 def _report(path: Path) -> object:

@@ -16,9 +16,10 @@ from netevo.inference.timeline import Floats, Ints, Timeline
 
 # Stands for zero under a logarithm, so that an impossible pick costs much, but not infinitely.
 _TINY = 1e-100
-# A newcomer's first, second and later picks get blocks of their own: W can fall by orders of
-# magnitude once the largest hub is taken.
-_RANKS = 3
+# W drops sharply once a newcomer has taken a hub that is joined to much of the network. So picks
+# are blocked apart by how many such hubs came before them, counted in quarters.
+_LEVELS_PER_HUB = 4
+_LEVELS = 32
 
 
 @attrs.frozen(eq=False)
@@ -99,17 +100,18 @@ def _external(classes: Classes, events: Ints) -> Choices:
         others = np.bincount(newcomer)[newcomer] - 1
         return _less(_of_nodes(classes, moments, picked), moments, picked, share * others / 2)
 
-    rank = np.arange(len(events)) - np.searchsorted(moments, moments)
-    later = np.bincount(moments)[moments] - 1 - rank
+    reach = classes.features["degree"][picked] * share
+    earlier = np.cumsum(reach) - reach
+    earlier -= earlier[np.searchsorted(moments, moments)]
+    level = np.minimum(np.rint(earlier * _LEVELS_PER_HUB), _LEVELS)
+    last = np.searchsorted(moments, moments, side="right") - 1
     strata = []
-    for level in range(min(_RANKS, rank.max() + 1)):
-        top = level == _RANKS - 1
-        inside = rank >= level if top else rank == level
-        # For each pick, how many picks of this stratum follow it with the same newcomer.
-        reach = later - np.maximum(level - rank - 1, 0)
-        follow = np.maximum(reach, 0) if top else (rank < level) & (reach > 0)
-        stratum = _of_nodes(classes, moments[inside], picked[inside])
+    for each in np.unique(level):
+        inside = level == each
+        count = np.cumsum(inside)
+        follow = count[last] - count  # this newcomer's later picks in the stratum
         used = np.flatnonzero(follow)
+        stratum = _of_nodes(classes, moments[inside], picked[inside])
         strata.append(_less(stratum, moments[used], picked[used], (share * follow)[used]))
     return attrs.evolve(
         strata[0],

@@ -42,7 +42,8 @@ class Factor:
         return Part.build(self.name, {key[1]: values[key] for key in self.free}, self.part)
 
     def evaluate(self, values: Values, features: Features) -> Floats:
-        return weights.evaluate(self.with_values(values).mechanism, **features)
+        nodes: dict[str, Any] = dict(features)
+        return weights.evaluate(self.with_values(values).mechanism, **nodes)
 
     def check(self, features: Features) -> None:
         """Raise the error that a run would, if the starting values give a node no valid weight."""

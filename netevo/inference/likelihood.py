@@ -33,6 +33,7 @@ class Term:
     factors: Sequence[Factor] = ()
     by: str = "total"
     dispersion: float = 1.0
+    _recent: dict[tuple[float, ...], Floats] = attrs.field(factory=dict, init=False)
 
     @property
     def degrees(self) -> Floats:
@@ -44,10 +45,20 @@ class Term:
 
     def weights(self, values: Values) -> Floats:
         weights = self.kernel(values, self.degrees)
-        for factor in self.factors:
-            weights *= factor.weights(values, self.choices.features)
+        if self.factors:
+            weights *= self._product_of_factors(values)
         # Only ratios matter, and this keeps squares in range.
         return np.asarray(weights / (weights.max() or 1))
+
+    def _product_of_factors(self, values: Values) -> Floats:
+        """Remembered for a while, as most steps of a search move only the kernel."""
+        key = tuple(values[name] for factor in self.factors for name in factor.free)
+        if key not in self._recent:
+            if len(self._recent) > 8:
+                self._recent.clear()
+            each = [factor.weights(values, self.choices.features) for factor in self.factors]
+            self._recent[key] = np.prod(each, axis=0)
+        return self._recent[key]
 
     def __call__(self, values: Values) -> float:
         with np.errstate(all="ignore"):

@@ -17,6 +17,7 @@ from netevo.inference.timeline import Timeline
 CHI_SQUARE_95 = 3.84
 NOTABLE_SHARE = 0.1
 NOTABLE_RATIO = 2.0
+DOMINANT_HUB = 0.25
 _OFFSETS = {EXTERNAL: "a", INTERNAL: "s"}
 _RATES = {"c": "c", "m": "m", "r": "r", "qm": "q x m"}
 
@@ -70,6 +71,17 @@ def on_data(timeline: Timeline, events: Split) -> Iterator[str]:
         yield (
             "A node that loses its last edge counts as deleted, so some edge deletions pass for "
             "node deletions. That raises r, lowers q, and biases both kernels of deletion."
+        )
+    widest = timeline.spans.degrees["degree"].max() / timeline.node_counts.max()
+    if (
+        log.simple
+        and not log.exact
+        and widest > DOMINANT_HUB
+        and len(events.external) > len(events.arrivals)
+    ):
+        yield (
+            "external: a hub is joined to much of the network, and the order of a newcomer's "
+            "picks is unknown, so alpha may be off by more than its interval."
         )
     additions = np.bincount(timeline.moment[timeline.additions], minlength=timeline.moment_count)
     coarse = additions[1:] > NOTABLE_SHARE * timeline.edge_counts[1:-1]

@@ -14,6 +14,8 @@ from netevo.inference.optimum import Interval
 from netevo.inference.processes import Split
 from netevo.inference.timeline import Floats, Ints, Timeline
 
+FEW = 5
+
 
 @attrs.frozen
 class Estimate:
@@ -59,7 +61,8 @@ def rate(counts: Ints, steps: Ints) -> Estimate:
 def _binomial(heads: int, tosses: int, whole: int) -> Interval:
     """Jeffreys' interval, which covers close to 95% where Clopper and Pearson's covers more."""
     low, high = special.betaincinv(heads + 0.5, tosses - heads + 0.5, [0.025, 0.975])
-    return whole + float(low), whole + float(high)
+    # A handful of short steps can be a young simple graph running out of free pairs.
+    return whole + float(low), whole + (1.0 if tosses - heads <= FEW else float(high))
 
 
 @attrs.frozen(eq=False)

@@ -19,7 +19,7 @@ from netevo.inference.attachment import Attachment, measure
 from netevo.inference.ingredients import MEANINGS, Ingredient
 from netevo.inference.kernels import Selection
 from netevo.inference.optimum import Interval
-from netevo.inference.processes import Split
+from netevo.inference.processes import NODE_DELETION, PROCESSES, Split
 from netevo.inference.rates import Activity
 from netevo.inference.scorecard import Twin, scorecard
 from netevo.inference.search import RankedWeight
@@ -31,7 +31,8 @@ from netevo.notebook import fields_html, table_html
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-TWIN_RUNS = 8
+# By default, as many twins as make this many events in all, within these limits.
+TWIN_EVENTS, FEWEST_TWINS, MOST_TWINS = 2_000_000, 5, 30
 Table = tuple[Sequence[str], Sequence[Sequence[str]]]
 
 
@@ -63,6 +64,21 @@ class Fit:
     _activity: Activity
     _selections: Mapping[str, Selection]
     twin: Twin | None = None
+
+    @functools.cached_property
+    def full_model(self) -> Model:
+        """The model at the `estimates`, with the offsets and powers that `model` can do without."""
+        rates = {(flag, key) for flag in PROCESSES for key in ("c", "m", "r", "q")}
+        values = {
+            f"{flag}.{key}": float(f"{value:.4g}")
+            for flag, estimates in self.estimates.items()
+            for key, value in estimates.items()
+            if (flag, key) not in rates
+        }
+        fitted = self.model.to_dict()
+        if NODE_DELETION in fitted and fitted[NODE_DELETION]["alpha"] == 0:
+            values[f"{NODE_DELETION}.floor"] = 1  # isolated nodes stay as likely to go as the rest
+        return self.model.with_values(values)
 
     @property
     def log(self) -> EventLog:
@@ -139,23 +155,28 @@ class Fit:
         return self._activity.over_time(periods)
 
     def with_twin(
-        self, *, runs: int = TWIN_RUNS, seed: int | None = None, progress: bool = False
+        self, *, runs: int | None = None, seed: int | None = None, progress: bool = False
     ) -> Fit:
         """A copy with a `twin`: the model, run on the data's own schedule and scored against it.
 
         Each twin starts from the data's starting graph and does in each step what the data did,
-        but the fitted kernels choose the nodes.
+        but the kernels of `full_model` choose the nodes. So a miss is one of the four processes
+        themselves, not of a small term that `model` leaves out.
         """
         from netevo.inference import twin
 
+        if runs is None:
+            runs = min(max(TWIN_EVENTS // len(self.log), FEWEST_TWINS), MOST_TWINS)
         if runs < 3:
             raise InputError(f"a twin needs at least 3 runs to tell a miss from chance, not {runs}")
         seed = fresh() if seed is None else seed
         with progress_bar.bar("Twins", runs, progress) as advance:
-            twins = twin.simulate(self._timeline, self._split, self.model, runs, seed, advance)
+            twins = twin.simulate(self._timeline, self._split, self.full_model, runs, seed, advance)
             copied = twin.copied_share(self._timeline, self._split)
             isolated = self.log.exact or not self.network.degrees().all()
-            card = scorecard(self.network, twins, isolated=isolated, copied=copied, seed=seed)
+            card = scorecard(
+                self.network, twins, self.full_model, isolated=isolated, copied=copied, seed=seed
+            )
         return attrs.evolve(self, twin=card)
 
     def plot(self) -> Figure:

@@ -12,38 +12,46 @@ from scipy import special
 
 from netevo.inference.timeline import Floats, Ints
 from netevo.io.data import NetworkData
+from netevo.model import Model
 from netevo.notebook import fields_html, table_html
 
 LEVEL = 0.01
-POOR_KS = 0.1
-POOR_MISSES = 3
 MOSTLY_COPIED = 0.5
 
 
 @attrs.frozen
 class _Rule:
-    """A difference matters if it is above `gap` and, between positive numbers, above `ratio`."""
+    """How far off a measure must be to be missed, and to make a fit poor: a gap, or a ratio."""
 
     title: str
-    gap: float
-    ratio: float | None
+    missed: float
+    poor: float
+    by_ratio: bool
     if_higher: str
     if_lower: str
 
+    def distance(self, data: float, twin: float) -> float:
+        if not self.if_lower:  # already a distance
+            return data if data > twin else 0.0
+        return max(data, twin) / max(min(data, twin), 1) if self.by_ratio else abs(data - twin)
+
 
 _RULES = {
-    "degree_ks": _Rule("degree KS distance", 0.03, None, "the degree distribution differs", ""),
-    "edges": _Rule("edges", 0, 1.1, "deletion costs fewer edges", "deletion costs more edges"),
+    "degree_ks": _Rule(
+        "degree KS distance", 0.03, 0.1, False, "the degree distribution differs", ""
+    ),
+    "edges": _Rule("edges", 1.1, 1.5, True, "more edges survive", "fewer edges survive"),
     "max_degree": _Rule(
-        "largest degree", 0, 1.25, "the largest hub is bigger", "the largest hub is smaller"
+        "largest degree", 1.25, 3, True, "the largest hub is bigger", "the largest hub is smaller"
     ),
     "clustering": _Rule(
-        "clustering", 0.01, 1.25, "there are more triangles", "there are fewer triangles"
+        "clustering", 0.01, 0.2, False, "there are more triangles", "there are fewer triangles"
     ),
     "assortativity": _Rule(
         "assortativity",
         0.05,
-        None,
+        0.3,
+        False,
         "nodes of like degree are joined more often",
         "hubs are joined to small nodes more often",
     ),
@@ -54,8 +62,8 @@ _RULES = {
 class Score:
     """One measure of the data, its mean and standard deviation over the twins, and the result.
 
-    For `degree_ks`, `data` is the mean distance from the data to a twin, and `twin` that from
-    one twin to another.
+    For `degree_ks`, `data` is the distance from the data to all twins pooled, and `twin` that
+    from one twin to the others.
     """
 
     data: float
@@ -69,9 +77,9 @@ class Twin:
     """The scorecard of a fitted model, simulated on the data's own schedule.
 
     Attributes:
-        verdict: `good` if nothing is missed. `poor` if the degree distributions are over 0.1
-            apart, or three measures are missed. Otherwise `partial`. What would be good is
-            `untested` if most edges were copied from the data.
+        verdict: `poor` if a measure is missed by far, `partial` if one is missed, else `good`.
+            What would be good is `untested` if most edges were copied from the data.
+        model: The kernels and weights that were simulated. The schedule replaces its rates.
         scores: By measure: `degree_ks`, `edges`, `max_degree`, `clustering`, `assortativity`.
         misses: A sentence for each measure that is missed.
         copied: The share of the data's edges that the twins were given: those of the starting
@@ -81,6 +89,7 @@ class Twin:
     """
 
     verdict: str
+    model: Model
     scores: Mapping[str, Score]
     misses: Sequence[str]
     copied: float
@@ -94,7 +103,7 @@ class Twin:
 
     @property
     def degree_ks(self) -> float:
-        """The mean Kolmogorov-Smirnov distance between the data's degrees and a twin's."""
+        """The Kolmogorov-Smirnov distance between the data's degrees and the twins'."""
         return self.scores["degree_ks"].data
 
     def rows(self) -> list[tuple[str, ...]]:
@@ -113,6 +122,7 @@ class Twin:
     def summary(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
+            "model": self.model.to_dict(),
             "degree_ks": self.degree_ks,
             "scores": {name: attrs.asdict(score) for name, score in self.scores.items()},
             "misses": list(self.misses),
@@ -127,7 +137,13 @@ class Twin:
 
 
 def scorecard(
-    data: NetworkData, twins: Iterable[NetworkData], *, isolated: bool, copied: float, seed: int
+    data: NetworkData,
+    twins: Iterable[NetworkData],
+    model: Model,
+    *,
+    isolated: bool,
+    copied: float,
+    seed: int,
 ) -> Twin:
     """Compare networks. Nodes of degree 0 count only if the data can show `isolated` ones."""
     data_degrees, real = _measure(data, isolated)
@@ -139,22 +155,25 @@ def scorecard(
         measured.append(measures)
     assert first is not None
 
-    def mean_distance(counts: Ints) -> float:
-        return float(np.mean([ks_distance(counts, each) for each in degrees if each is not counts]))
-
-    real["degree_ks"] = mean_distance(data_degrees)
-    for counts, measures in zip(degrees, measured, strict=True):
-        measures["degree_ks"] = mean_distance(counts)
+    size = max(map(len, degrees))
+    padded = np.array([np.pad(counts, (0, size - len(counts))) for counts in degrees])
+    pooled = padded.sum(axis=0)
+    real["degree_ks"] = ks_distance(data_degrees, pooled)
+    for counts, measures in zip(padded, measured, strict=True):
+        measures["degree_ks"] = ks_distance(counts, pooled - counts)
     scores = {
         name: _score(rule, real[name], np.array([each[name] for each in measured]))
         for name, rule in _RULES.items()
     }
-    misses = [_sentence(_RULES[name], score) for name, score in scores.items() if score.missed]
-    if len(misses) >= POOR_MISSES or (scores["degree_ks"].missed and real["degree_ks"] > POOR_KS):
+    missed = [(_RULES[name], score) for name, score in scores.items() if score.missed]
+    misses = [_sentence(rule, score) for rule, score in missed]
+    if any(rule.distance(score.data, score.twin) > rule.poor for rule, score in missed):
         verdict = "poor"
     else:
         verdict = "partial" if misses else "untested" if copied > MOSTLY_COPIED else "good"
-    return Twin(verdict, scores, misses, copied, len(degrees), seed, first, data_degrees, degrees)
+    return Twin(
+        verdict, model, scores, misses, copied, len(degrees), seed, first, data_degrees, degrees
+    )
 
 
 def ks_distance(first: Ints, second: Ints) -> float:
@@ -184,9 +203,7 @@ def _score(rule: _Rule, data: float, twins: Floats) -> Score:
     mean, spread, gap = float(twins.mean()), float(twins.std(ddof=1)), data - twins.mean()
     # The data are missed if they lie outside the range in which one more twin would fall.
     reach = special.stdtrit(len(twins) - 1, 1 - LEVEL / 2) * spread * math.sqrt(1 + 1 / len(twins))
-    matters = abs(gap) > rule.gap and bool(rule.if_lower or gap > 0)
-    if rule.ratio:
-        matters &= max(data, mean) > rule.ratio * min(data, mean)
+    matters = rule.distance(data, mean) > rule.missed
     return Score(data, mean, spread, missed=bool(matters and abs(gap) > reach))
 
 

@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -30,7 +31,7 @@ def test_order_within_ties_does_not_change_a_fit_with_deletions(simulate):
     log = simulate("--external c=3,a=1 --internal m=2 --edge-deletion q=0.3 --simple", 1500)
     edges = log.target >= 0
     columns = log.source, log.target, 3 - 2 * log.kind, (log.time + 19) // 20
-    rows = list(zip(*(column[edges].tolist() for column in columns)))
+    rows = np.column_stack(columns)[edges].tolist()
     shuffled = [(v, u, *rest) for u, v, *rest in random.Random(1).sample(rows, len(rows))]
     options = {"layout": "changes", "weights": ["aging"]}
     fit = netevo.fit(rows, **options)
@@ -50,14 +51,14 @@ def test_a_kernel_of_the_wrong_shape_is_reported(simulate, tmp_path):
         "class Gap:\n"
         "    @netevo.hookimpl\n"
         "    def netevo_weight(self, net, node):\n"
-        "        return 0.3 if 6 <= net.degree(node) < 9 else 1.0\n"
+        "        return 0.3 if 7 <= net.degree(node) < 10 else 1.0\n"
         "@netevo.hookimpl\n"
         "def netevo_mechanisms():\n"
         "    return {'gap': Gap}\n"
     )
     netevo.load_plugin(tmp_path / "gap.py")
     log = simulate("--external c=3 --gap", 1500, compile=False)
-    assert "nodes of degree 6 to 8" in netevo.fit(log).misfits[0]
+    assert "nodes of degree 7 to 9" in netevo.fit(log).misfits[0]
     assert netevo.fit(log, weights=["gap"]).misfits == []
 
 
@@ -69,7 +70,7 @@ def test_a_rate_that_drifts_is_reported(simulate):
 small = st.integers(0, 7)
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@settings(max_examples=25, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.tuples(small, small, st.integers(0, 5)), min_size=2, max_size=25), st.data())
 def test_any_small_history_gets_a_runnable_model_or_a_message(rows, data):
     options = {

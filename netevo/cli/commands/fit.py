@@ -58,7 +58,9 @@ def _has_node_state(cls: type) -> bool:
 @click.option("--out", metavar="FILE.toml", help="Write the model, for `netevo run --model`.")
 @click.option("--plot", metavar="FILE", help="Draw the kernels and rates, as PNG, SVG or PDF.")
 @click.option("--twin", is_flag=True, help="Simulate the model on the data's schedule; score it.")
-@click.option("--runs", type=WholeNumber(), metavar="N", help="Twins to simulate.  [default: 8]")
+@click.option(
+    "--runs", type=WholeNumber(), metavar="N", help="Twins.  [default: 30, fewer if large]"
+)
 @seed_option
 @click.option("--fix", metavar="NAME.KEY", multiple=True, help="Keep a weight's value as given.")
 @json_option
@@ -92,7 +94,7 @@ def command(
         reading = {**reading, "directed": True}
     fit = netevo.fit(file, weights=flags.parts()[0], fixed=fix, **reading)
     if twin:
-        fit = fit.with_twin(seed=seed, progress=True, **({} if runs is None else {"runs": runs}))
+        fit = fit.with_twin(runs=runs, seed=seed, progress=True)
     if out:
         fit.model.save(out)
     if plot:
@@ -143,6 +145,7 @@ def _report(fit: Fit) -> None:
         click.echo()
         click.secho(f"Twin: {twin.verdict} fit", bold=True, nl=False)
         click.echo(f" ({twin.runs} runs, seed {twin.seed}; {twin.copied:.0%} of edges copied)")
+        click.echo(f"simulated at the estimates: {twin.model}")
         print_table(twin.COLUMNS, twin.rows())
         _list("What the model misses", twin.misses)
 
