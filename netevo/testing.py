@@ -18,8 +18,8 @@ from netevo.parts import Part
 from netevo.run import Run
 
 STEPS = 200
-# Plain growth, and growth with deletion, which brings isolated nodes and ids that change.
-BACKGROUNDS = ("ba", "fig2b")
+# Models by name, with their starts: plain growth, and growth with deletion and isolated nodes.
+BACKGROUNDS: dict[str, dict[str, int]] = {"ba": {}, "fig2b": {"start_nodes": 60, "start_edges": 40}}
 
 
 class CheckFailed(AssertionError):
@@ -42,21 +42,25 @@ def check(
     `start_nodes` and `start_edges` are as in `Model.run`.
     """
     __tracebackhide__ = True  # pytest then shows the author's own line
-    for model in [subject] if isinstance(subject, Model) else _models_around(subject):
+    for model, usual in [(subject, {})] if isinstance(subject, Model) else _models_around(subject):
+        given = {**(start or usual), "seed": seed}
         try:
-            _check_model(model, steps, must_compile, {"seed": seed, **start})
+            _check_model(model, steps, must_compile, given)
         except (CheckFailed, NetevoError) as error:
-            raise CheckFailed(f"{error}\n  in the model {model} --seed {seed}") from error.__cause__
+            flags = (f"--{k.replace('_', '-')} {v}" for k, v in given.items() if isinstance(v, int))
+            where = f"in the model {model} {' '.join(flags)}"
+            raise CheckFailed(f"{error}\n  {where}") from error.__cause__
 
 
-def _models_around(subject: Any) -> list[Model]:
+def _models_around(subject: Any) -> list[tuple[Model, dict[str, int]]]:
     own = [Part.of(one) for one in (subject if isinstance(subject, list | tuple) else [subject])]
     names = {part.name for part in own}
     models, refusals = [], []
     for name, directed, simple in product(BACKGROUNDS, (False, True), (False, True)):
         others = [part for part in Model.load(name).given if part.name not in names]
         try:
-            models.append(Model([*others, *own], simple=simple, directed=directed))
+            model = Model([*others, *own], simple=simple, directed=directed)
+            models.append((model, BACKGROUNDS[name]))
         except InputError as refusal:
             refusals.append(refusal)
     if not models:
@@ -83,8 +87,8 @@ def _check_model(
         )
     if difference := first.difference(_Trial.of(model, steps=steps, compile=False, **given)):
         raise CheckFailed(
-            f"compiled and uncompiled runs differ: {difference}. Look for a loop over a set, "
-            "or an integer past 2^63"
+            f"compiled and uncompiled runs differ: {difference}. Look for an integer past 2^63, "
+            "or a variable that is read before it is set"
         )
 
 

@@ -17,11 +17,11 @@ import subprocess
 import sys
 import sysconfig
 import textwrap
-import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from hatchling.builders.wheel import WheelBuilder
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -115,11 +115,12 @@ class Reader:
                     self.run("console", command)
 
     def install(self, package):
-        """What pip would do, without an index and without touching this environment."""
-        build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel"]
-        built = subprocess.run(build, cwd=package, check=True, capture_output=True, text=True)
-        with zipfile.ZipFile(package / built.stdout.strip()) as wheel:
-            wheel.extractall(self.site)
+        """What `pip install -e` does, without an index and without touching this environment."""
+        (wheel,) = WheelBuilder(str(package)).build(versions=["editable"])
+        shutil.unpack_archive(wheel, self.site, "zip")
+        (self.site / "sitecustomize.py").write_text(
+            f"import site\nsite.addsitedir({str(self.site)!r})"
+        )
 
     def follow(self, text):
         for piece in PIECE.finditer(text):

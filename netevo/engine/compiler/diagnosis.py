@@ -10,6 +10,7 @@ from netevo.engine.source import Reading
 # Tried in order. The groups of a pattern fill its reason.
 REASONS = {
     r"yield in a closure": "it uses a generator expression; a list comprehension compiles",
+    r"Cannot capture the non-constant": "it passes a lambda that uses the hook's variables",
     r"opcode \(IMPORT_\w+\)": "it has an import inside; move that to the top of the file",
     r"format spec in f-strings": "it builds text with an f-string",
     r"exception_match|Exception matching|[Ee]xception object": "it has an except clause",
@@ -47,6 +48,7 @@ def explain(function: FunctionType, error: Exception, reading: Reading) -> str:
 def _find_in_code(code: CodeType, text: str) -> tuple[str | None, int] | None:
     """The reason and line of a failure that comes too late for numba to place it."""
     assigned = re.search(r"assigns to the attribute (\w+)", text)
+    raised = None
     for op in dis.get_instructions(code):
         line = (op.positions and op.positions.lineno) or code.co_firstlineno
         if assigned and op.opname == "STORE_ATTR" and op.argval == assigned[1]:
@@ -55,6 +57,10 @@ def _find_in_code(code: CodeType, text: str) -> tuple[str | None, int] | None:
             return "it builds text with an f-string", line
         if "needs the interpreter" in text and op.argval in ("print", "str", "repr"):
             return f"it calls {op.argval}()", line
+        if "needs the interpreter" in text and op.opname == "RAISE_VARARGS":
+            raised = line
+    if raised:
+        return "it raises an exception that holds a computed value", raised
     return None
 
 
