@@ -7,17 +7,21 @@ from pathlib import Path
 
 import netevo
 from benchmarks.harness import Case, process
-from netevo.experiments import measures, seeds
+from netevo.experiments import measures, seeds, variations
 
 MODEL = netevo.Model.load("fig2b")
-VARY = "node-deletion.r=0:0.45:10"
-RATES = [rate / 20 for rate in range(10)]
+POINTS = 10
+VARY = f"node-deletion.r=0:0.45:{POINTS}"
 
 
 def cases(large: bool) -> Iterator[Case]:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "sweep.csv")
-        yield from _overhead(out, large)
+        total = 1000 if large else 200
+        yield _overhead(out, total, 10, False, [])
+        yield _overhead(out, total, 10, True, [])
+        yield _overhead(out, total, 10, True, ["clustering"])
+        yield _overhead(out, total, total, True, [])
         yield from _two_workers(out, large)
     yield from _histories(10**6 if large else 10**5)
     figure = ["--external", "c=3", "--internal", "m=2", "--vary", "node-deletion.r=0:1"]
@@ -25,40 +29,33 @@ def cases(large: bool) -> Iterator[Case]:
     yield Case("netevo phase, Figure 3a", process("-m", "netevo", "phase", *figure), "budget", 3.0)
 
 
-def _overhead(out: Path, large: bool) -> Iterator[Case]:
+def _overhead(out: Path, total: int, points: int, fit: bool, names: list[str]) -> Case:
     """A ratio of 0.8 means that a fifth of the sweep's time is outside the runs and measures."""
-    runs = 100 if large else 20
-    models = [MODEL.with_values({"node-deletion.r": r}) for r in RATES]
+    rates = variations.linear(0, 0.45, points)
+    models = [MODEL.with_values({"node-deletion.r": rate}) for rate in rates]
     predictions = [model.theory() for model in models]
-    row_seeds = seeds.spawn(1, len(models) * runs)
+    row_seeds = seeds.spawn(1, total)
 
-    def loop(fit: bool, names: list[str]) -> None:
-        for point, (model, prediction) in enumerate(zip(models, predictions, strict=True)):
-            for seed in row_seeds[point :: len(models)]:
-                run = model.run(nodes=1000, seed=seed)
-                if fit:
-                    measures.fitted_gamma(prediction, run)
-                for name in names:
-                    measures.MEASURES[name](run)
+    def loop() -> None:
+        for row, seed in enumerate(row_seeds):
+            run = models[row % points].run(nodes=1000, seed=seed, progress=False)
+            if fit:
+                measures.fitted_gamma(predictions[row % points], run)
+            for name in names:
+                measures.MEASURES[name](run)
 
-    sweep = partial(netevo.sweep, MODEL, VARY, runs=runs, nodes=1000, seed=1, workers=1, out=out)
-    for label, fit, names in (
-        ("no measures", False, []),
-        ("exponent", True, []),
-        ("exponent and clustering", True, ["clustering"]),
-    ):
-        yield Case(
-            f"sweep of {len(row_seeds):,} runs of 1,000 nodes, {label}",
-            partial(sweep, fit=fit, measures=names),
-            "the same in a bare loop",
-            partial(loop, fit, names),
-            target=0.8,
-        )
+    def sweep() -> None:
+        options = {"runs": total // points, "nodes": 1000, "seed": 1, "workers": 1, "out": out}
+        netevo.sweep(MODEL, {"node-deletion.r": rates}, fit=fit, measures=names, **options)
+
+    measured = " and ".join(["gamma"] * fit + names) or "no measures"
+    name = f"sweep of {total:,} runs of 1,000 nodes at {points:,} points, {measured}"
+    return Case(name, sweep, "runs and measures alone", loop, target=0.8)
 
 
 def _two_workers(out: Path, large: bool) -> Iterator[Case]:
-    nodes, runs = (200_000, 40) if large else (20_000, 20)
-    size = f"{len(RATES) * runs} runs of {nodes:,} nodes"
+    nodes, runs = (10**6, 10) if large else (20_000, 20)
+    size = f"{POINTS * runs} runs of {nodes:,} nodes"
     target = 1.7 if large else None
     sweep = partial(netevo.sweep, MODEL, VARY, runs=runs, nodes=nodes, seed=1, out=out)
     two, one = (partial(sweep, workers=workers) for workers in (2, 1))

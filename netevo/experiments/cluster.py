@@ -1,9 +1,10 @@
 """Make a Dask cluster joblib's backend."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import joblib
@@ -20,7 +21,7 @@ WorkerDeath = distributed.KilledWorker
 
 
 class _Backend(DaskDistributedBackend):  # type: ignore[misc]
-    """joblib's Dask backend, with two of its habits put right."""
+    """joblib's Dask backend, made to stay on the cluster and never to wait in vain."""
 
     def effective_n_jobs(self, n_jobs: int) -> int:
         # With a count of one, joblib would run the tasks here and not on the cluster.
@@ -36,6 +37,15 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
         future.add_done_callback(report_failure)
         return future
 
+    async def _collect(self) -> None:
+        # Nor does it notice a scheduler that goes while a result is being fetched.
+        collecting = asyncio.ensure_future(super()._collect())
+        while not collecting.done() and self.client.status == "running":
+            await asyncio.wait([collecting], timeout=0.2)
+        if collecting.cancel() or collecting.exception():
+            for future in list(self._results.values()):
+                future.set_exception(ConnectionError())
+
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
@@ -44,17 +54,23 @@ def connected(address: str) -> Iterator[None]:
         client: Any = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    # Dask logs a lost scheduler with tracebacks, and the error below says it in a line.
-    their_log = logging.getLogger("distributed.client")
-    level = their_log.level
-    their_log.setLevel(logging.CRITICAL)
+    # Dask logs a closed connection with tracebacks, and the error below says it in a line.
+    with _silenced("distributed.client"), _silenced("tornado.application"), closing(client):
+        try:
+            if not client.nthreads():
+                logging.getLogger("netevo").warning(f"waiting for a worker to join {address}")
+            with joblib.parallel_config(_Backend(client=client, wait_for_workers_timeout=0)):
+                yield
+        except (CancelledError, OSError) as error:
+            raise NetevoError(f"lost the Dask scheduler at {address}") from error
+
+
+@contextmanager
+def _silenced(name: str) -> Iterator[None]:
+    log = logging.getLogger(name)
+    level = log.level
+    log.setLevel(logging.CRITICAL)
     try:
-        if not client.nthreads():
-            logging.getLogger("netevo").warning("waiting for a worker to join %s", address)
-        with joblib.parallel_config(backend=_Backend(client=client, wait_for_workers_timeout=0)):
-            yield
-    except (CancelledError, OSError) as error:
-        raise NetevoError(f"lost the Dask scheduler at {address}") from error
+        yield
     finally:
-        client.close()
-        their_log.setLevel(level)
+        log.setLevel(level)

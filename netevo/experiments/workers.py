@@ -5,12 +5,13 @@ import logging
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 import attrs
@@ -107,17 +108,18 @@ class _Pool:
         )
         parallel = joblib.Parallel(self.count, return_as="generator_unordered", **options)
         with ExitStack() as stack:
-            if self.is_local:
-                stack.enter_context(_children_ignore_interrupts())
-            results = parallel(joblib.delayed(_perform)(self.packed, task) for task in tasks)
-        try:
-            # `yield from` would close the results itself, outside the filter below.
+            with _interrupts_held() if self.is_local else nullcontext():
+                results = parallel(joblib.delayed(_perform)(self.packed, task) for task in tasks)
+                stack.callback(_close_quietly, results)
+            # `yield from` would close the results itself, and not quietly.
             for result in results:  # noqa: UP028
                 yield result
-        finally:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # joblib warns of the tasks that stopping cancels
-                results.close()
+
+
+def _close_quietly(results: Generator[Any, None, None]) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # joblib warns of the tasks that stopping cancels
+        results.close()
 
 
 def _pack(work: Callable[[int], object]) -> bytes:
@@ -156,18 +158,25 @@ def _set_up_worker(parent: int) -> None:
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("netevo: %(message)s"))
     logging.getLogger("netevo").addHandler(notes)
-    if os.name == "posix":
+    if sys.platform != "win32":
         threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
-def _children_ignore_interrupts() -> Iterator[None]:
-    """Ctrl-C reaches every process, and a worker that is still starting would print a traceback."""
-    if threading.current_thread() is not threading.main_thread():
+def _interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C while workers are started. They inherit that, and so print no traceback."""
+    if sys.platform == "win32":
         yield
         return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+    # Started any later, each of these would let the signal through again.
+    resource_tracker.ensure_running()
+    loky_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -60,6 +61,15 @@ def test_losing_the_scheduler_is_one_line_and_keeps_the_rows(lab, cli):
     assert "lost the Dask scheduler" in errors and "Traceback" not in errors, errors
     lab.release()
     assert "done already" in cli(lab.sweep, "--workers 1 --out s.csv").stderr
+
+
+@pytest.mark.slow
+def test_ctrl_c_on_a_cluster_prints_no_traceback(lab):
+    process = lab.start_held(f"--scheduler {Cluster(lab).address}")
+    process.send_signal(signal.SIGINT)
+    errors = process.communicate(timeout=120)[1]
+    assert process.returncode == 130
+    assert "kept in s.csv.progress" in errors and "Traceback" not in errors, errors
 
 
 @pytest.mark.slow
