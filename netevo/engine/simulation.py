@@ -101,7 +101,13 @@ def resume(
     def load(machine: Machine) -> None:
         if is_same:
             state.seed_streams(machine, origin.seed, stage_start)
-            state.restore(machine, saved)
+            try:
+                state.restore(machine, saved)
+            except (LookupError, TypeError, ValueError, OverflowError) as error:
+                raise InputError(
+                    "the saved run is damaged, or its plugins now have other kernels or weights "
+                    f"({error!r}); give a new seed to go on as a new stage"
+                ) from error
             return
         state.restore_slots(machine, saved.slots)
         state.restore_counts(machine, saved.counts)

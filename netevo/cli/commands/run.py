@@ -67,6 +67,11 @@ def command(
 
     model = flags.model() if flags or not resume else None
     _check_outputs(out, [plot, draw], [save_model, checkpoint, options["events"]])
+    if draw:
+        from netevo.plots.network import MOST_NODES
+
+        if (options["nodes"] or 0) > MOST_NODES:
+            raise InputError(f"--draw takes at most {MOST_NODES:,} nodes; --plot takes any size")
     options |= {"compile": not no_compile, "observers": recording.observers}
     if resume:
         if (start, start_nodes, start_edges) != (None, None, None):
