@@ -203,11 +203,13 @@ class _System:
         means = self._unpack(np.clip(point, -200, 200))
         with np.errstate(all="ignore"):  # the search may stray to where rates overflow
             measured = self._measure(self._solve(means, self.chain, self.table))
-        # The balance of edge ends gives the mean degree with no sum over a heavy tail.
-        ends, thinning = self.equation.at_birth, self.growth + 2 * self._neighbour_loss(means)
-        for term in self.equation.terms:
-            ends += {"gain": 1, "loss": -1, "death": 0}[term.kind] * means.rate(term)
-        residual = self._pack(attrs.evolve(measured, degree=ends / thinning)) - point
+        if not self.targeted:
+            # The balance of edge ends gives the mean degree with no sum over a heavy tail.
+            signs = {"gain": 1, "loss": -1, "death": 0}
+            ends = sum(signs[term.kind] * means.rate(term) for term in self.equation.terms)
+            degree = (self.equation.at_birth + ends) / (1 + self.equation.total("death"))
+            measured = attrs.evolve(measured, degree=degree)
+        residual = self._pack(measured) - point
         return np.nan_to_num(residual, nan=1e3, posinf=1e3, neginf=-1e3)
 
     def _solve(self, means: _Means, chain: Chain, table: dict[Weight, Floats]) -> Floats:

@@ -83,6 +83,8 @@ def test_an_entrys_example_belongs_to_it(entry):
         "--external c=3,a=1 --internal m=1 --edge-deletion q=0.5,alpha=0",
         "--external c=3,a=1 --node-deletion r=0.4,alpha=-1,floor=1",
         "--external c=2 --aging nu=0.3 --internal m=1,s=2",
+        "--external c=3,a=0.5 --node-deletion r=1,alpha=2",
+        "--external c=10 --internal m=2,s=0.5 --node-deletion r=1,alpha=2",
         "--copying p=0.3",
         "--model price --aging nu=0.3",
     ],
@@ -195,11 +197,7 @@ def test_what_is_not_derived_has_no_theory_and_names_the_cause(flags, named):
         (f"{FIG2B} --edge-deletion alpha=0", "correlations"),
         ("--external c=2 --node-deletion r=0.1 --fitness on=node-deletion", "correlations"),
         ("bianconi-barabasi", "slowly"),
-        (
-            "--external c=2,a=2,alpha=0.5 --internal m=6 --edge-deletion q=0.5,alpha=0"
-            " --node-deletion r=0.1,alpha=0.5",
-            "only a far larger network",
-        ),
+        ("--external c=2,a=2,alpha=0.9 --fitness distribution=lognormal", "far larger network"),
     ],
 )
 def test_an_approximate_theory_says_why(flags, why):
