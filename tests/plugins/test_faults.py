@@ -156,6 +156,12 @@ class HalfANode:
         net.add_edge(0, 1.5)
 
 
+class TakesTrueForAnEdge:
+    @netevo.hookimpl
+    def netevo_step(self, net):
+        net.remove_edge(net.add_edge(0, 2))
+
+
 class Typo:
     @netevo.hookimpl
     def netevo_step(self, net):
@@ -246,6 +252,7 @@ class DriftingWeight:
         (Forgetful, "None"),
         (Wordy, "'heavy'"),
         (HalfANode, "step 1: 1.5 is not a whole number"),
+        (TakesTrueForAnEdge, "step 1: True"),
         (Typo, "add_link"),
         (Exits, "step 1: SystemExit"),
         (Bottomless, "step 1: RecursionError"),

@@ -184,6 +184,50 @@ def test_state_from_a_snapshot_steers_the_very_next_pick():
     assert target_steps.tolist() == ((source_steps - 1) // 50 * 50).tolist()
 
 
+@attrs.frozen
+class Follower:
+    every: int = 10
+    leader: int = 0
+
+    @netevo.hookimpl
+    def netevo_step(self, net):
+        net.add_edge(net.add_node(), self.leader)
+
+    @netevo.hookimpl
+    def netevo_snapshot(self, graph):
+        object.__setattr__(self, "leader", graph.vcount() - 1)
+
+
+def test_a_step_sees_what_a_snapshot_assigned():
+    run = netevo.Model([Follower()]).run(steps=30, start_nodes=1)
+    assert run.edges[:, 1].tolist() == [0] * 10 + [10] * 10 + [20] * 10
+
+
+class Retuned:
+    every = 200
+
+    def __init__(self):
+        self.of_leaves = np.ones(1)
+
+    @netevo.hookimpl
+    def netevo_snapshot(self):
+        self.of_leaves[0] = 0
+
+    @netevo.hookimpl
+    def netevo_weight(self, net, node):
+        return self.of_leaves[0] if net.degree(node) == 1 else 1.0
+
+
+def test_a_weight_follows_an_array_that_a_snapshot_changed_or_is_refused():
+    try:
+        run = netevo.Model([ExternalAddition(), Retuned()]).run(steps=400, seed=1)
+    except netevo.PluginError as error:
+        assert "node state" in str(error)
+    else:
+        leaves = np.flatnonzero(np.bincount(run.edges[:201].ravel()) == 1)
+        assert set(run.degrees[leaves]) == {1}
+
+
 @pytest.mark.parametrize("every", [0, -5, 2.5])
 def test_bad_snapshot_interval(every):
     with pytest.raises(netevo.InputError, match=f"every={every}"):

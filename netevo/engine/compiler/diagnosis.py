@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from types import CodeType, FunctionType
 
-from netevo.engine.source import Reading
+from netevo.engine.source import Reading, kind_of
 
 # Tried in order. The groups of a pattern fill its reason.
 REASONS = {
@@ -21,6 +21,7 @@ REASONS = {
         "it writes to an array that it did not create; node state is how compiled hooks remember"
     ),
     r"Cannot unify .* for '([A-Za-z_]\w*)": "the variable {} holds values of different types",
+    r"^<class 'tuple'>$": "it takes *arguments",
     r"Can't unify return type": "it returns values of different types",
     r">>> checked_(node|edge)\(Core, float": "it uses a float as a {} id; convert it with int()",
     r">>> (\w+)\(.*\bkey=": "numba does not support {}() with key=",
@@ -82,10 +83,11 @@ def _reason(text: str, reading: Reading) -> str:
 
 
 def _unsupported_field(name: str, value: object) -> str:
-    if isinstance(value, int | float | str):
+    if kind_of(value):
         return f"it reads self.{name}, which a hook running in Python can change"
-    hint = "; a tuple or a NumPy array compiles" if isinstance(value, list) else ""
-    return f"self.{name} is a Python {type(value).__name__}, which compiled code cannot hold{hint}"
+    if dimensions := getattr(value, "ndim", 0):
+        return f"self.{name} is not a plain one-dimensional array of numbers (ndim={dimensions})"
+    return f"self.{name} is a Python {type(value).__name__}, which compiled code cannot hold"
 
 
 def _plain_types(text: str) -> str:
