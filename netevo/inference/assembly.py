@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from netevo.errors import InputError
 from netevo.inference.kernels import SHIFTED, UNIFORM, Kernels, Selection, shared_offset
 from netevo.inference.optimum import Interval
 from netevo.inference.processes import (
@@ -50,9 +51,11 @@ class Assembly:
         self._share_offset(selections)
         weights = self._add_weights(selections)
         parts = [Part.build(name, self._values[name]) for name in PROCESSES if name in self._values]
-        self.model = Model(
-            parts + weights, simple=timeline.log.simple, directed=timeline.log.directed
-        )
+        log = timeline.log
+        try:
+            self.model = Model(parts + weights, simple=log.simple, directed=log.directed)
+        except InputError as error:
+            raise InputError(f"the model that fits this log could not run: {error}") from None
 
     def _set(self, flag: str, key: str, value: float, estimate: Estimate) -> None:
         """Record a value. The interval stretches to hold it, so that the two never disagree."""

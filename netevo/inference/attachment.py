@@ -91,7 +91,7 @@ def _bins(term: Term, values: Values) -> Ints:
     degrees = term.degrees.astype(np.int64)
     bins = Bins(int(degrees.max()), BIN_RATIO).index[degrees]
     expected = _slopes(term.choices.log_offered, term.weights(values), bins)
-    opens = expected >= FEWEST_EXPECTED
+    opens = expected >= FEWEST_EXPECTED * term.dispersion
     opens[:2] = True
     return np.asarray(np.cumsum(opens) - 1)[bins]
 

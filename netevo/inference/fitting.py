@@ -41,14 +41,7 @@ def fit(
         seed: The twin's seed. The fit itself draws no random numbers.
         reading: Options of `read_events`, such as `layout` or `directed`.
     """
-    log = read_events(source, **reading)
-    if log.start == len(log):
-        raise InputError(
-            "nothing happens after the first time stamp, so there is no history to fit; "
-            "for a network at one moment, use `netevo tail`"
-        )
-    if not (log.kind == Event.ADD_EDGE).any():
-        raise InputError("the log has no edges, so there is nothing to fit")
+    log = _history(read_events(source, **reading))
     timeline = Timeline(log)
     events = split(timeline)
     activity = Activity.of(timeline, events)
@@ -80,6 +73,23 @@ def fit(
         selections=selections,
     )
     return result.with_twin(seed=seed) if twin else result
+
+
+def _history(log: EventLog) -> EventLog:
+    """The log with a starting graph, if there is anything in it to fit."""
+    if not (log.kind == Event.ADD_EDGE).any():
+        raise InputError("the log has no edges, so there is nothing to fit")
+    if log.start == len(log):
+        raise InputError(
+            "nothing happens after the first time stamp, so there is no history to fit; "
+            "for a network at one moment, use `netevo tail`"
+        )
+    # With nothing at time 0, the first additions are the start, or failing that the first node.
+    later = (log.time != log.time[0]) | (log.kind > Event.ADD_EDGE)
+    start = log.start or max(int(later.argmax()), 1)
+    # A run that was allowed to repeat an edge is a multigraph's, even if it never did.
+    simple = log.simple and log.metadata.get("simple") is not False
+    return attrs.evolve(log, start=start, simple=simple)
 
 
 def _listed(items: Any) -> list[Any]:

@@ -17,6 +17,7 @@ from netevo.notebook import fields_html, table_html
 
 LEVEL = 0.01
 MOSTLY_COPIED = 0.5
+FEWEST_EDGES = 100
 
 
 @attrs.frozen
@@ -78,7 +79,7 @@ class Twin:
 
     Attributes:
         verdict: `poor` if a measure is missed by far, `partial` if one is missed, else `good`.
-            What would be good is `untested` if most edges were copied from the data.
+            What would be good is `untested` with under 100 edges, or if most were copied.
         model: The kernels and weights that were simulated. The schedule replaces its rates.
         scores: By measure: `degree_ks`, `edges`, `max_degree`, `clustering`, `assortativity`.
         misses: A sentence for each measure that is missed.
@@ -167,10 +168,11 @@ def scorecard(
     }
     missed = [(_RULES[name], score) for name, score in scores.items() if score.missed]
     misses = [_sentence(rule, score) for rule, score in missed]
+    tested = copied <= MOSTLY_COPIED and data.edge_count >= FEWEST_EDGES
     if any(rule.distance(score.data, score.twin) > rule.poor for rule, score in missed):
         verdict = "poor"
     else:
-        verdict = "partial" if misses else "untested" if copied > MOSTLY_COPIED else "good"
+        verdict = "partial" if misses else "good" if tested else "untested"
     return Twin(
         verdict, model, scores, misses, copied, len(degrees), seed, first, data_degrees, degrees
     )

@@ -16,6 +16,8 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
+# Times that are sparser than this are a clock's, not steps.
+MOST_STEPS_PER_EVENT = 100
 # Why a node has an entry in its history. Only the first three are events that name the node.
 _ITSELF, _SOURCE, _TARGET, _LOST_OUT, _LOST_IN = range(5)
 
@@ -78,10 +80,11 @@ class Timeline:
         """
         arrived = self.born[self.born > 0]
         if self.log.exact and self.time.dtype.kind == "i":
-            elapsed = self.time - (self.time[1] - 1 if len(arrived) else 0)
+            elapsed = self.time - (self.time[1] - 1 if len(arrived) else self.time[0])
             elapsed[0] = 0
             one_each = len(arrived) == elapsed[-1] and (np.diff(elapsed[arrived]) == 1).all()
-            if one_each or not len(arrived):
+            dense = not len(arrived) and elapsed[-1] <= MOST_STEPS_PER_EVENT * len(self.log)
+            if one_each or dense:
                 return elapsed, True
         if len(arrived):
             return np.cumsum(np.bincount(arrived, minlength=self.moment_count)), False

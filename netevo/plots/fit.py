@@ -59,8 +59,10 @@ def draw_attachment(fit: Fit, process: str, ax: Axes | None = None) -> Axes:
     low, high = ax.get_ylim()
     # A flat kernel should look flat, not fill the panel with its noise.
     margin = max(1.0, math.sqrt(12 * low / high))
-    ax.set_ylim(low / margin, high * margin)
-    ax.legend(frameon=False, fontsize="small")
+    low, high = low / margin, high * margin
+    ax.set_ylim(low, high * (high / low) ** 0.15)
+    ax.tick_params(which="minor", labelbottom=False, labelleft=False)
+    ax.legend(frameon=False, fontsize="small", loc="upper left")
     return ax
 
 
@@ -74,9 +76,9 @@ def draw_rates(fit: Fit, ax: Axes | None = None) -> Axes:
             mean = float(np.average(table[key], weights=np.diff(edges)))
             ax.axhline(mean, color=colour, linestyle=":", linewidth=1)
     highest = max(table[key].max() for key in _RATES) or 1
-    if highest > 10:
+    if highest > 25:
         ax.set_yscale("symlog", linthresh=1)
-    ax.set_ylim(0, highest * (5 if highest > 10 else 1.45))
+    ax.set_ylim(0, highest * (5 if highest > 25 else 1.45))
     ax.locator_params(axis="x", nbins=5)
     ax.set(title="rates (dotted: the model's)", xlabel="step", ylabel="events per step")
     if ax.get_legend_handles_labels()[0]:
@@ -93,7 +95,9 @@ def draw_twin(twin: Twin, ax: Axes | None = None) -> Axes:
         above = counts[::-1].cumsum()[::-1] / max(counts.sum(), 1)
         degrees = np.arange(1, len(counts))
         lines += ax.plot(degrees, above[1:], color=colour, linewidth=width, alpha=alpha)
-    ax.set(xscale="log", yscale="log", xlabel="degree k", ylabel="share of nodes with k or more")
+    if twin.data_degrees[1:].any():
+        ax.set(xscale="log", yscale="log")
+    ax.set(xlabel="degree k", ylabel="share of nodes with k or more")
     ax.set_title(f"twin: {twin.verdict} fit, KS {twin.degree_ks:.3f}")
     ax.legend(
         [lines[-1], lines[0]], ["data", f"{twin.runs} twins"], frameon=False, fontsize="small"

@@ -39,6 +39,25 @@ def test_order_within_ties_does_not_change_a_fit_with_deletions(simulate):
     assert any("cannot separate q and m" in note for note in fit.notes)
 
 
+@pytest.mark.parametrize(
+    ("rows", "steps", "nodes"),
+    [
+        ("7,add_node,a, 7,add_node,b, 7,add_edge,b,a 8,add_node,c, 8,add_edge,c,a", 1, 3),
+        ("1,add_node,a, 1,add_node,b, 1,add_edge,b,a 1,add_node,c, 1,add_edge,c,a", 2, 3),
+        ("0,add_node,a, 0,add_node,b, 1700000000,add_edge,b,a 1700000900,add_edge,b,a", 2, 2),
+        ("0,add_node,a, 0,add_node,b, 0,add_edge,b,a 1,remove_node,a, 2,remove_node,b,", 2, 0),
+    ],
+    ids=["no time 0", "one time", "clock times", "all nodes leave"],
+)
+def test_event_logs_that_no_run_would_write(tmp_path, rows, steps, nodes):
+    path = tmp_path / "log.csv"
+    path.write_text("\n".join(["time,event,source,target", *rows.split()]))
+    fit = netevo.fit(path).with_twin(runs=3, seed=1)
+    assert (fit.steps, fit.nodes, fit.twin.verdict) == (steps, nodes, "untested")
+    if not nodes:
+        fit.plot().savefig(tmp_path / "empty.png", dpi=20)
+
+
 def test_a_static_network_is_sent_to_tail():
     with pytest.raises(netevo.InputError, match="netevo tail"):
         netevo.fit([("a", "b", 5), ("b", "c", 5)])
