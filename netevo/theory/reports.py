@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from netevo.theory.prediction import Prediction
 
 _COARSE = 0.1  # a test that cannot see this much of an error in gamma has not resolved it
+_SMALL = 100_000  # below this many nodes, size alone can shift the exponent
 _DIRECTED_NAMES = {"in": "in-degree", "out": "out-degree", "total": "total degree"}
 _TAILS = {
     "power-law": "power law",
@@ -102,6 +103,8 @@ def comparison_fields(comparison: Comparison) -> dict[str, Any]:
         "no-theory": "no theory",
     }[comparison.verdict]
     fields["verdict"] = verdict + " (for the simulation, not the data)" * bool(comparison.data)
+    if comparison.verdict == "disagree" and runs and runs.nodes < _SMALL:
+        fields["note"] = "The theory is for large networks: repeat a near miss with more nodes."
     return fields | ({"why": " ".join(comparison.reasons)} if comparison.reasons else {})
 
 
