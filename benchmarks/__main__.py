@@ -19,7 +19,12 @@ AREAS.remove("__main__")
 @click.option("--small", is_flag=True, help="Small inputs only.")
 @click.option("--only", default="", help="Only cases whose name contains this.")
 def main(areas: tuple[str, ...], small: bool, only: str) -> None:
-    for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
+    for threads in (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "RAYON_NUM_THREADS",
+        "POLARS_MAX_THREADS",
+    ):
         os.environ[threads] = "1"
     for area in areas or AREAS:
         print(f"\n### {area}\n\n| Case | netevo | Baseline | Its time | Ratio | Target |")

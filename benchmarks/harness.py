@@ -39,7 +39,7 @@ def seconds(job: Callable[[], object]) -> float:
 
 
 def measure(case: Case) -> tuple[float, float]:
-    """The best time of each side. The first round also fills the caches, so there are two or more."""
+    """The best time of each side, over two rounds or more: the first also fills the caches."""
     ours, theirs = [], []
     deadline = time.perf_counter() + SECONDS_PER_CASE
     while len(ours) < 2 or (len(ours) < ROUNDS and time.perf_counter() < deadline):

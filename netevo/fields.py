@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, overload
 
 import attrs
 
@@ -34,7 +34,8 @@ def param(
 
 
 def _convert(value: Any, mechanism: Any, field: Any) -> Any:
-    return parameters(type(mechanism))[field.alias].convert(value)
+    kind: type = type(mechanism)
+    return parameters(kind)[field.alias].convert(value)
 
 
 @attrs.frozen(eq=False)
@@ -93,6 +94,8 @@ def kernel(
 
     def build(mechanism: Any) -> Kernel:
         def look_up(term: str | float) -> Any:
+            if isinstance(term, str) and not hasattr(mechanism, term):
+                raise PluginError(f"its kernel names {term!r}, which is no field above the kernel")
             return getattr(mechanism, term) if isinstance(term, str) else term
 
         degree = by if by in DEGREES else look_up(by)
@@ -109,11 +112,14 @@ class NodeState:
 
     default: float = attrs.field(converter=float)
 
-    def __getitem__(self, node: int) -> float:
-        value: float = self._column()[node]
-        return value
+    @overload
+    def __getitem__(self, node: int) -> float: ...
+    @overload
+    def __getitem__(self, node: slice) -> Any: ...
+    def __getitem__(self, node: int | slice) -> Any:
+        return self._column()[node]
 
-    def __setitem__(self, node: int, value: float) -> None:
+    def __setitem__(self, node: int | slice, value: Any) -> None:
         self._column()[node] = value
 
     def _column(self) -> Any:

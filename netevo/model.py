@@ -47,7 +47,7 @@ class Model:
             if names.count(name) > 1:
                 raise InputError(f"--{name} is given twice; a mechanism can appear only once")
         parts = Plan(given, simple, directed).prepare()
-        self.__attrs_init__(parts, given, bool(simple), bool(directed))  # type: ignore[attr-defined]
+        self.__attrs_init__(parts, given, bool(simple), bool(directed))
         self._check_kernels()
 
     def prepared_by(self, plan: Plan) -> Model:

@@ -94,7 +94,7 @@ def as_number(value: Any, kind: type) -> Any:
         return number
     if not number.is_integer() or abs(number) >= 2**63:
         return None
-    return int(value) if re.fullmatch(r"-?\d{1,19}", str(value)) else int(number)
+    return int(str(value)) if re.fullmatch(r"-?\d{1,19}", str(value)) else int(number)
 
 
 def describe(field: "attrs.Attribute[Any]") -> Parameter | None:

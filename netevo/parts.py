@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import attrs
@@ -62,9 +62,13 @@ class Part:
             raise PluginError(f"--{name}: {type(error).__name__}: {error}") from error
         return cls(name, mechanism, targets or (base and base.on) or cls.of(mechanism).on)
 
+    @property
+    def kind(self) -> type:
+        return type(self.mechanism)
+
     def hook(self, name: str) -> Callable[..., Any] | None:
         """The mechanism's method for a hook, if it has one."""
-        attribute = hook_attributes(type(self.mechanism)).get(name)
+        attribute = hook_attributes(self.kind).get(name)
         return getattr(self.mechanism, attribute) if attribute else None
 
     def call(self, name: str, **arguments: Any) -> Any:
@@ -73,23 +77,23 @@ class Part:
         assert hook is not None
         return hook(*(arguments[key] for key in argument_names(hook)))
 
-    @property
+    @cached_property
     def kernels(self) -> dict[str, Kernel]:
         return self._fields(Kernel)
 
-    @property
+    @cached_property
     def states(self) -> dict[str, NodeState]:
         return self._fields(NodeState)
 
     def _fields(self, kind: type[T]) -> dict[str, T]:
         own = getattr(self.mechanism, "__dict__", ())
-        names = dict.fromkeys([*_class_attributes(type(self.mechanism)), *own])
+        names = dict.fromkeys([*_class_attributes(self.kind), *own])
         values = {name: getattr(self.mechanism, name, None) for name in names}
         return {name: value for name, value in values.items() if isinstance(value, kind)}
 
     def values(self) -> dict[str, Any]:
         """Keys and values, as `build` takes them."""
-        kind = type(self.mechanism)
+        kind = self.kind
         if attrs.has(kind):
             names = {field.alias: field.name for field in attrs.fields(kind)}
             values = {key: getattr(self.mechanism, names[key]) for key in parameters(kind)}
@@ -102,7 +106,7 @@ class Part:
 
     def __str__(self) -> str:
         """The flag, with the keys that differ from their defaults."""
-        known = parameters(type(self.mechanism))
+        known = parameters(self.kind)
         keys = [
             f"{key}={format_value(value)}"
             for position, (key, value) in enumerate(self.values().items())

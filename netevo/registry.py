@@ -20,6 +20,7 @@ from netevo.hooks import ModuleHooks, hook_names, plugin_manager
 log = logging.getLogger("netevo")
 # Top-level keys of a model file, where they stand beside the mechanisms.
 RESERVED = ("format", "simple", "directed")
+FILE_MODULE = "netevo_plugin_"
 
 
 @attrs.frozen
@@ -88,14 +89,21 @@ class Registry:
     def _import_file(self, file: Path) -> ModuleType:
         import cloudpickle
 
+        # Each file reads its helpers afresh: they may have been edited, or be another folder's.
+        for helper in {n for names in self._files.values() for n in names}:
+            if not helper.startswith(FILE_MODULE):
+                sys.modules.pop(helper, None)
         before = set(sys.modules)
-        name = "netevo_plugin_" + re.sub(r"\W", "_", file.stem)
+        name = FILE_MODULE + re.sub(r"\W", "_", file.stem)
         while name in before:
             name += "_"
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(file)
-        if str(file.parent) not in sys.path:
-            sys.path.append(str(file.parent))  # for helper modules beside it
+        # After the libraries, which a stray random.py must not hide, and before other plugins.
+        folders = [str(path.parent) for path in self._files]
+        first = next((n for n, entry in enumerate(sys.path) if entry in folders), len(sys.path))
+        if sys.path[first : first + 1] != [str(file.parent)]:
+            sys.path.insert(first, str(file.parent))
         # Python's bytecode cache misses an edit that keeps the size within one second.
         writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
@@ -137,8 +145,15 @@ class Registry:
         if not callers:
             raise PluginError("it offers nothing: add netevo_mechanisms under @netevo.hookimpl")
         others = self._manager.get_plugins() - {module}
-        answers = self._manager.subset_hook_caller("netevo_mechanisms", others)()
-        offered = {flag: cls for answer in answers for flag, cls in answer.items()}
+
+        def ask(hook: str) -> dict[str, Any]:
+            answer: object = next(iter(self._manager.subset_hook_caller(hook, others)()), {})
+            if not isinstance(answer, dict):
+                raise PluginError(f"{hook} must return a dict, keyed by name")
+            return answer
+
+        ask("netevo_models")  # so that a fault in it is this plugin's alone
+        offered = ask("netevo_mechanisms")
         for flag, cls in offered.items():
             if not re.fullmatch(r"[a-z][a-z0-9_-]*", flag) or not isinstance(cls, type):
                 raise PluginError(f"{flag!r} must be a lower-case flag name, mapped to a class")

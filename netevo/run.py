@@ -101,8 +101,7 @@ class Run:
 
     @property
     def counts(self) -> dict[str, dict[str, int]]:
-        """By mechanism, the picks that were `redrawn`, the actions `skipped`, the edges `refused`
-        as loops or repeats, and the picks made `uniform` because every weight was zero."""
+        """By mechanism, the counts of `redrawn`, `skipped`, `refused` and `uniform` picks."""
         return self.saved.counts
 
     def _degrees(self, by: str) -> NDArray[np.int64]:
@@ -284,7 +283,8 @@ class Run:
         return lines
 
     def __repr__(self) -> str:
-        return f"<Run of {self.model} --seed {self.seed}: {self.node_count:,} nodes, {self.edge_count:,} edges>"
+        size = f"{self.node_count:,} nodes, {self.edge_count:,} edges"
+        return f"<Run of {self.model} --seed {self.seed}: {size}>"
 
     def _repr_html_(self) -> str:
         return fields_html("netevo run", self.describe())

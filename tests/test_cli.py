@@ -24,7 +24,11 @@ def test_json_describes_the_same_run_as_python(cli):
     summary = json.loads(cli("run", FIG2B, "-n 1e3 --seed 1 --json").stdout)
     run = netevo.Model.load("fig2b").run(nodes=1000, seed=1)
     assert summary["degree_counts"] == run.degree_counts.tolist()
-    assert (summary["nodes"], summary["edges"], summary["steps"]) == (1000, len(run.edges), run.steps)
+    assert (summary["nodes"], summary["edges"], summary["steps"]) == (
+        1000,
+        len(run.edges),
+        run.steps,
+    )
     assert (summary["max_degree"], summary["seed"]) == (run.degrees.max(), 1)
     assert summary["mean_degree"] == run.degrees.mean()
     assert summary["model"]["edge-deletion"]["m"] == 2
@@ -114,7 +118,21 @@ def test_bad_input_gets_one_line_that_names_it(cli, tmp_path, arguments, words):
 
 MECHANISMS = registry.default().mechanisms
 KEYS = sorted({"on", *(key for cls in MECHANISMS.values() for key in parameters(cls))})
-WORDS = ["0", "1", "0.5", "-1", "1e308", "1e-320", "nan", "1:2", ":", "", "in", "poisson", "external"]
+WORDS = [
+    "0",
+    "1",
+    "0.5",
+    "-1",
+    "1e308",
+    "1e-320",
+    "nan",
+    "1:2",
+    ":",
+    "",
+    "in",
+    "poisson",
+    "external",
+]
 values = st.one_of(st.sampled_from(WORDS), st.text(max_size=6))
 pairs = st.lists(st.builds("{}={}".format, st.sampled_from(KEYS), values), max_size=3).map(",".join)
 flags = st.builds("--{}={}".format, st.sampled_from(list(MECHANISMS)), pairs | st.text(max_size=9))
@@ -135,7 +153,9 @@ def test_no_flag_gives_a_traceback(arguments):
 TOML_VALUES = ["1", "0.5", "nan", "true", '"x"', "[]", "[1, 2]", "[[1]]", "{a = 1}", "2027-01-01"]
 lines = st.one_of(
     st.sampled_from(list(MECHANISMS)).map("[{}]".format),
-    st.builds("{} = {}".format, st.sampled_from([*KEYS, *registry.RESERVED]), st.sampled_from(TOML_VALUES)),
+    st.builds(
+        "{} = {}".format, st.sampled_from([*KEYS, *registry.RESERVED]), st.sampled_from(TOML_VALUES)
+    ),
 )
 
 

@@ -4,6 +4,7 @@ import inspect
 import logging
 import shlex
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import attrs
@@ -19,10 +20,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger("netevo")
 
 
-class WholeNumber(click.ParamType):
+class WholeNumber(click.types.IntParamType):
     """A count, which may be written 1000000, 1_000_000 or 1e6."""
-
-    name = "integer"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         number: int | None = as_number(value, int)
@@ -46,16 +45,16 @@ def _count(*names: str, help: str) -> Callable[[F], F]:
     return click.option(*names, type=WholeNumber(), metavar="N", help=help)
 
 
-size_options: Callable[[F], F] = stack(  # type: ignore[valid-type]
+size_options: Callable[[F], F] = stack(
     _count("-n", "--nodes", help="Stop at N living nodes."),
     _count("--steps", help="Stop after N steps."),
 )
-start_options: Callable[[F], F] = stack(  # type: ignore[valid-type]
+start_options: Callable[[F], F] = stack(
     click.option("--start", metavar="FILE", help="Start from this graph."),
     _count("--start-nodes", help="Start from a random graph of N nodes."),
     _count("--start-edges", help="Edges of that random graph.  [default: the model's density]"),
 )
-seed_option: Callable[[F], F] = _count(  # type: ignore[valid-type]
+seed_option: Callable[[F], F] = _count(
     "--seed", help="Random seed.  [default: a fresh one, which is reported]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -100,7 +99,7 @@ class PluginCommand(click.Command):
         self.params.append(plugin_option)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        files = [value for flag, value in zip(args, args[1:], strict=False) if flag == "--plugin"]
+        files = [value for flag, value in pairwise(args) if flag == "--plugin"]
         files += [arg.partition("=")[2] for arg in args if arg.startswith("--plugin=")]
         for file in files:
             for problem in registry.default().load_file(file).problems:

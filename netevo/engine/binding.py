@@ -128,7 +128,7 @@ def compile_all(bindings: list[Binding], snapshots: list[Binding]) -> None:
         known = changing
         for binding in bindings:
             if binding.code:
-                binding.reading = Reading(binding.method, changing)
+                binding.reading = Reading(binding.method, changing, binding.name == WEIGHT)
                 binding.compile()
 
 

@@ -1,17 +1,24 @@
 """Choosing and setting up the sampler for a kernel."""
 
 import hashlib
+import logging
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from netevo.engine.binding import Binding
 from netevo.engine.core import layout
-from netevo.engine.core.layout import BATCH, TABULATED_DEGREES, Proposal, Sampler
+from netevo.engine.core.layout import BATCH, TABULATED_DEGREES, Factor, Proposal, Sampler
 from netevo.engine.core.randomness import scatter
+from netevo.engine.core.weighing import MOST_NODES_STEPWISE, STEPWISE
 from netevo.engine.memory import Memory
+from netevo.engine.monotony import is_monotone_in_age
+from netevo.errors import PluginError
 from netevo.fields import Kernel
 
+log = logging.getLogger("netevo")
+NOTICEABLY_STEPWISE = 1000  # nodes
 BY = {"total": layout.TOTAL, "in": layout.IN, "out": layout.OUT}
 # Past this ratio of offset to slope, or its inverse, sums lose the smaller term.
 WIDEST_RATIO = 1e15
@@ -53,6 +60,24 @@ def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memor
     proposal.set_bits = int(kernel.by == "in")
     proposal.kept_bits = ~int(kernel.by == "out")
     sampler.levels.stale = True
+
+
+def configure_factor(sampler: Sampler, factor: Factor, weight: Binding, final_size: float) -> None:
+    factor.reads_age, factor.reads_only_age = "age" in weight.reads, weight.reads == {"age"}
+    factor.survey.turn = np.inf
+    factor.suspect = not weight.code  # compiled code is a pure function of what it reads
+    if factor.reads_age and not factor.reads_only_age:
+        reading = weight.reading
+        proven = reading.is_self_contained and is_monotone_in_age(reading.function)
+        promised = getattr(weight.part.mechanism, "monotone_in_age", False)
+        factor.stepwise = not (proven or promised)
+        factor.suspect |= promised and not proven
+        if factor.stepwise and final_size > MOST_NODES_STEPWISE:
+            raise PluginError(f"plugin {weight.part.name}: {STEPWISE}")
+        if factor.stepwise and final_size > NOTICEABLY_STEPWISE:
+            log.warning(f"plugin {weight.part.name} is slow: {STEPWISE}")
+    sampler.reads_age |= factor.reads_age
+    sampler.audited |= factor.suspect
 
 
 @lru_cache(maxsize=256)

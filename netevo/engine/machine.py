@@ -1,10 +1,9 @@
 """A model wired to a core: its memory, samplers, hooks and routines."""
 
 import ctypes
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from netevo.engine.core.layout import COUNTS, EVENT_WIDTH, LEVELS, Core, Hook, S
 from netevo.engine.core.routines import ROUTINES, Routine
 from netevo.engine.generators import Generators
 from netevo.engine.memory import Memory, OutOfMemory
-from netevo.engine.network import Column, Network
+from netevo.engine.network import Column, Network, PythonColumn
 from netevo.engine.structs import Buffer, Struct
 from netevo.errors import PluginError
 from netevo.fields import Kernel, NodeState, state_columns
@@ -23,7 +22,6 @@ from netevo.model import Model
 from netevo.parts import Part
 from netevo.registry import describe_error
 
-log = logging.getLogger("netevo")
 EVENTS_PER_CHUNK = 2**18
 MOST_FORESIGHT = 64
 _HALVES = np.ldexp(1.0, 1022 - np.arange(LEVELS))
@@ -68,7 +66,7 @@ class Machine:
             state = self.states[name] = self.core.states[number]
             self.memory.adopt(state)
             state.default = field.default
-            column = self.columns[field] = Column()
+            column = self.columns[field] = PythonColumn()
             column.point("_core", self.core)
             column.point("_state", state)
 
@@ -143,17 +141,8 @@ class Machine:
     def _install_factors(self, sampler: Sampler, bindings: list[Binding]) -> None:
         self.memory.allocate(sampler.factors, len(bindings))
         for number, binding in enumerate(bindings):
-            factor = sampler.factors[number]
-            self._install(binding, factor.hook)
-            factor.reads_age, factor.reads_only_age = (
-                "age" in binding.reads,
-                binding.reads == {"age"},
-            )
-            # Compiled code is a pure function of what it reads. Python code need not be.
-            factor.suspect = not binding.code or factor.reads_age > factor.reads_only_age
-            factor.survey.turn = np.inf
-            sampler.reads_age |= factor.reads_age
-            sampler.audited |= factor.suspect
+            self._install(binding, sampler.factors[number].hook)
+            kernels.configure_factor(sampler, sampler.factors[number], binding, self.expected_nodes)
 
     def _routine_address(self, routine: Routine[..., Any]) -> int:
         """The routine's code, or a callback that stands in for it until it is first needed."""
@@ -185,15 +174,10 @@ class Machine:
         except (Exception, SystemExit) as error:
             if isinstance(error, OutOfMemory) or error is self._write_error:
                 raise
-            raise PluginError(f"{self._place()}: {describe_error(error)}") from error
+            place = f"plugin {self.model.parts[self.core.actor].name}, step {self.core.step}"
+            raise PluginError(f"{place}: {describe_error(error)}") from error
         finally:
             state_columns.reset(token)
-
-    def _place(self) -> str:
-        return f"plugin {self.model.parts[self.core.actor].name}, step {self.core.step}"
-
-    def warn(self, message: str) -> None:
-        log.warning(f"{self._place()}: {message}")
 
     def grow(self, buffer: Buffer[Any], needed: int) -> None:
         core = self.core
@@ -223,8 +207,14 @@ class Machine:
 
     def close(self) -> None:
         """Break the cycles through the core, so that its memory is freed at once."""
+        self.net.__dict__["_core"] = _Finished()  # a plugin may have kept it
         self.core.__dict__.clear()
         self.__dict__.clear()
+
+
+class _Finished:
+    def __getattr__(self, name: str) -> NoReturn:
+        raise PluginError("the run is over: `net` works only inside the hook that receives it")
 
 
 def _from_word(kind: Any, word: Any) -> Any:

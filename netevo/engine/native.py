@@ -205,7 +205,8 @@ def engine_address(function: Callable[..., Any]) -> int:
     def build(symbol: str) -> Object:
         from netevo.engine.compiler import compile_engine_function
 
-        return compile_engine_function(function, symbol)
+        built: Object = compile_engine_function(function, symbol)
+        return built
 
     return address(key_of(function), build)
 

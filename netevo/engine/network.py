@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from netevo.engine.core import changes, indices, pairs, sampling
 from netevo.engine.core.layout import IN, OUT, REDRAWN, REFUSED, SKIPPED, TOTAL, Core, State
@@ -10,6 +12,7 @@ from netevo.engine.core.primitives import sampler_of, whole, window
 from netevo.engine.core.randomness import uniform
 from netevo.engine.core.routines import fail
 from netevo.engine.core.slots import birth_number, checked_edge, checked_node, tally
+from netevo.engine.core.sweep import forget_weights
 from netevo.engine.structs import Pointer, Struct, struct
 
 if TYPE_CHECKING:
@@ -205,3 +208,26 @@ class Column(Struct):
         self._state.values[slot] = value
         if self._state.watched:
             changes.touch(self._core, slot)
+
+
+class PythonColumn(Column):
+    """In Python, `[:]` also reads or writes the values of all living nodes, oldest first."""
+
+    def __getitem__(self, node: Any) -> Any:
+        if not isinstance(node, slice):
+            return super().__getitem__(node)
+        values, slots = self._select(node)
+        return values[slots]
+
+    def __setitem__(self, node: Any, value: Any) -> None:
+        if not isinstance(node, slice):
+            return super().__setitem__(node, value)
+        values, slots = self._select(node)
+        values[slots] = value
+        if self._state.watched:
+            forget_weights(self._core)
+
+    def _select(self, nodes: slice) -> tuple[Any, Any]:
+        core, array = self._core, self._core.machine.memory.array
+        dead = np.unpackbits(array(core.dead), count=core.node_slots, bitorder="little")
+        return array(self._state.values), np.flatnonzero(dead == 0)[nodes]

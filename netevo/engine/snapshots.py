@@ -1,15 +1,15 @@
 """`netevo_snapshot`: handing a plugin the igraph graph and a `net` with the same ids."""
 
-import numbers
 from collections.abc import Callable
 
 import numpy as np
 
 from netevo.engine import state
 from netevo.engine.binding import Binding
-from netevo.engine.core.sweep import sweep
+from netevo.engine.core.sweep import forget_weights, sweep
 from netevo.engine.machine import Machine
 from netevo.errors import InputError
+from netevo.parameters import as_number
 from netevo.run import Run
 
 DEFAULT_INTERVAL = 1000
@@ -17,11 +17,12 @@ DEFAULT_INTERVAL = 1000
 
 def interval(binding: Binding) -> int:
     every = getattr(binding.part.mechanism, "every", DEFAULT_INTERVAL)
-    if not isinstance(every, numbers.Real) or not every >= 1 or every % 1:
+    steps: int | None = as_number(every, int)
+    if steps is None or steps < 1:
         raise InputError(
             f"--{binding.part.name}: every={every} must be a whole number of at least 1"
         )
-    return int(every)  # type: ignore[call-overload,no-any-return]
+    return steps
 
 
 def take(machine: Machine, binding: Binding, seed: int, run: Callable[[], Run]) -> None:
@@ -50,7 +51,5 @@ def take(machine: Machine, binding: Binding, seed: int, run: Callable[[], Run]) 
         if machine.states[name].watched and not np.array_equal(
             column[slots], values, equal_nan=True
         ):
-            core.placed = core.changed_count = 0
-            for sampler in machine.samplers.values():
-                sampler.levels.stale = True
+            forget_weights(core)
         column[slots] = values

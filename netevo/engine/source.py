@@ -10,7 +10,6 @@ import builtins
 import dataclasses
 import dis
 import hashlib
-import inspect
 import itertools
 import numbers
 import random
@@ -69,6 +68,8 @@ def scan(code: CodeType) -> Scan:
         ):
             stored.add(op.argval)
         chained = is_variable or (chained and (is_attribute or op.opname == "EXTENDED_ARG"))
+    if {"setattr", "__setattr__"}.intersection(code.co_names):
+        stored.update(constant for constant in code.co_consts if isinstance(constant, str))
     variables = (code.co_names, code.co_varnames, code.co_freevars, code.co_argcount)
     digest = hashlib.sha256(code.co_code + code.co_exceptiontable + repr(variables).encode())
     for constant in code.co_consts:
@@ -171,7 +172,12 @@ def kind_of(value: Any) -> str | None:
 class Reading:
     """Everything that one hook reaches. `changing` names what Python code may assign in the run."""
 
-    def __init__(self, hook: Callable[..., Any], changing: frozenset[Any] = frozenset()) -> None:
+    def __init__(
+        self,
+        hook: Callable[..., Any],
+        changing: frozenset[Any] = frozenset(),
+        is_weight: bool = False,
+    ) -> None:
         self.owner = getattr(hook, "__self__", None)
         self.function: Any = getattr(hook, "__func__", hook)
         self.home = package_of(self.function)
@@ -181,7 +187,7 @@ class Reading:
         self.obstacle: str | None = None
         self.draws_elsewhere = False
         self.portable = True
-        self._changing = changing
+        self._changing, self._is_weight = changing, is_weight
         self._hash = hashlib.sha256()
         self._identities: list[int] = []
         self._visited: list[FunctionType] = []
@@ -199,6 +205,12 @@ class Reading:
     def digest(self) -> str:
         """The same in any process. It covers the code fully only if the hook is `portable`."""
         return self._hash.hexdigest()
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether the hook is one function that calls no helper, and no field of its own."""
+        own = len(self._visited) == 1 and not self.shape.unsupported
+        return own and not any(isinstance(c, CodeType) for c in self.function.__code__.co_consts)
 
     @property
     def assigns(self) -> bool:
@@ -273,7 +285,7 @@ class Reading:
     def _shape(self, owner: Any, depth: int) -> Shape:
         shape = Shape(owner)
         for name in sorted(self.attributes) if owner is not None else ():
-            member = inspect.getattr_static(type(owner), name, None)
+            member = next((vars(c)[name] for c in type(owner).__mro__ if name in vars(c)), None)
             if isinstance(member, FunctionType) and name not in getattr(owner, "__dict__", ()):
                 shape.methods[name] = member
                 self._note(name)
@@ -288,9 +300,11 @@ class Reading:
                 value = helper
                 self._visit(helper, ())
             kind = "function" if helper else kind_of(value)
-            if isinstance(value, list):  # compiled code gets a copy
+            if isinstance(value, list | np.ndarray):
                 self.changes.add(id(value))
-            varies = self._changing & {name, id(value)} or (
+            # Compiled code sees changes to an array, but weights already stored do not.
+            is_live = isinstance(value, np.ndarray) and not self._is_weight
+            varies = self._changing & {name, None if is_live else id(value)} or (
                 isinstance(member, property) and self._changing
             )
             if kind is None or varies or (kind == "object" and depth == 0):

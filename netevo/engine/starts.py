@@ -3,14 +3,12 @@
 import logging
 from typing import Any
 
-import attrs
 import numpy as np
 
 from netevo.engine.core.layout import MAX_SLOTS
 from netevo.engine.memory import require_memory
 from netevo.errors import InputError
 from netevo.io.data import NetworkData
-from netevo.io.pairs import pair_keys
 from netevo.plan import Plan
 
 log = logging.getLogger("netevo")
@@ -41,21 +39,17 @@ def starting_graph(
 def _given(source: Any, plan: Plan) -> NetworkData:
     from netevo.io.networks import read_network
 
-    data = (
-        source if isinstance(source, NetworkData) else read_network(source, directed=plan.directed)
-    )
+    data = read_network(source, directed=plan.directed)
     if not data.node_count:
         raise InputError("the starting graph has no nodes")
     if data.edge_count and not 0 <= data.edges.min() <= data.edges.max() < data.node_count:
         raise InputError("the starting graph has an edge to a node that it does not hold")
     if not plan.simple:
         return data
-    source, target = data.edges.T
-    first = np.sort(np.unique(pair_keys(source, target, plan.directed), return_index=True)[1])
-    kept = data.edges[first[source[first] != target[first]]]
-    if dropped := data.edge_count - len(kept):
+    merged = read_network(data, keep_repeats=False)
+    if dropped := data.edge_count - merged.edge_count:
         log.warning(f"--simple: {dropped:,} loops and repeats were left out of the starting graph")
-    return attrs.evolve(data, edges=kept)
+    return merged
 
 
 def _random(nodes: int, edges: int | None, plan: Plan, seed: int) -> NetworkData:

@@ -6,7 +6,7 @@ checked methods of `Network`.
 
 import ctypes
 import inspect
-from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, cast, get_args, get_origin
 
 T = TypeVar("T")
 S = TypeVar("S", bound="type[Struct]")
@@ -29,11 +29,13 @@ class Struct(ctypes.Structure):
 
 def struct(cls: S) -> S:
     """Turn a class's annotations into fields: scalars, structs, pointers and ctypes arrays."""
-    fields, cls.pointers = [], {}
+    fields: list[tuple[str, Any]] = []
+    cls.pointers = {}
     for name, kind in inspect.get_annotations(cls).items():
-        if get_origin(kind) is ClassVar:
+        origin: Any = get_origin(kind)
+        if origin is ClassVar:
             continue
-        if get_origin(kind) is Annotated:
+        if origin is Annotated:
             target, kind = get_args(kind)
             if kind == "pointer":
                 cls.pointers[name] = target
@@ -53,8 +55,7 @@ class Buffer(Struct, Generic[T]):
 
     def __getitem__(self, index: int) -> T:
         cell = self._cell(index)
-        value: T = cell if isinstance(cell, Struct) else cell.value
-        return value
+        return cast(T, cell if isinstance(cell, Struct) else cell.value)
 
     def __setitem__(self, index: int, value: T) -> None:
         self._cell(index).value = value

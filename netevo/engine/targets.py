@@ -1,6 +1,5 @@
 """When a run stops, and refusing one that never could."""
 
-import numbers
 from typing import Any
 
 import attrs
@@ -8,6 +7,7 @@ import attrs
 from netevo.engine.core.layout import MAX_SLOTS, MAX_STEPS, Core
 from netevo.engine.memory import require_memory
 from netevo.errors import InputError, NetevoError
+from netevo.parameters import as_number
 from netevo.plan import Plan
 
 NEVER = 2**62
@@ -18,14 +18,10 @@ def count(name: str, value: Any) -> int | None:
     """A whole number of at least 0, or None. 1e6 will do."""
     if value is None:
         return None
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Real)
-        or not value >= 0
-        or value % 1
-    ):
+    number: int | None = value if type(value) is int else as_number(value, int)
+    if number is None or number < 0:
         raise InputError(f"{name}={value!r} is not allowed: it must be a whole number, 0 or more")
-    return int(value)  # type: ignore[call-overload,no-any-return]
+    return number
 
 
 @attrs.frozen

@@ -18,8 +18,12 @@ from netevo_plugins import (
     Rewiring,
 )
 
-quick = settings(deadline=None, derandomize=True, database=None, max_examples=60, phases=[Phase.generate])
-ADD_NODE, ADD_EDGE, REMOVE_EDGE, REMOVE_NODE, ASK_DEGREE, ASK_EDGE, ASK_NEIGHBORS, ASK_COUNT = range(8)
+quick = settings(
+    deadline=None, derandomize=True, database=None, max_examples=60, phases=[Phase.generate]
+)
+ADD_NODE, ADD_EDGE, REMOVE_EDGE, REMOVE_NODE, ASK_DEGREE, ASK_EDGE, ASK_NEIGHBORS, ASK_COUNT = (
+    range(8)
+)
 CALLS_PER_STEP = 3
 
 
@@ -101,7 +105,9 @@ class Reference:
 
 
 kinds = st.sampled_from([ADD_NODE, ADD_NODE, ADD_EDGE, ADD_EDGE, ADD_EDGE, *range(8)])
-moves = st.lists(st.tuples(kinds, st.integers(0, 50), st.integers(0, 50)), min_size=30, max_size=150)
+moves = st.lists(
+    st.tuples(kinds, st.integers(0, 50), st.integers(0, 50)), min_size=30, max_size=150
+)
 
 
 @quick
@@ -152,7 +158,9 @@ class Watcher:
 
 
 @quick
-@given(externals, mechanisms, st.booleans(), st.booleans(), st.integers(0, 2**40), st.integers(1, 79))
+@given(
+    externals, mechanisms, st.booleans(), st.booleans(), st.integers(0, 2**40), st.integers(1, 79)
+)
 def test_any_composition_gives_one_network_however_it_is_run(
     tmp_path_factory, replays_to, external, others, simple, directed, seed, pause
 ):

@@ -24,7 +24,9 @@ class Recorder:
 def test_a_snapshot_shares_ids_with_its_graph_and_recording_leaves_no_trace():
     recorder = Recorder()
     watched = netevo.Model([*FIG2B.given, recorder]).run(steps=370, seed=1)
-    assert [(step, same) for step, same, _ in recorder.seen] == [(37 * n, True) for n in range(1, 11)]
+    assert [(step, same) for step, same, _ in recorder.seen] == [
+        (37 * n, True) for n in range(1, 11)
+    ]
     assert np.array_equal(watched.edges, FIG2B.run(steps=370, seed=1).edges)
     assert np.array_equal(watched.state["rank"], watched.node_ids)
 

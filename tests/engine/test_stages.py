@@ -59,7 +59,10 @@ def test_the_command_line_resumes_and_changes_stage(cli):
     cli("run --model fig2b -n 500 --seed 3 --checkpoint half.npz")
     resumed = cli("run --resume half.npz -n 1000 --json").stdout
     assert resumed == cli("run --model fig2b -n 1000 --seed 3 --json").stdout
-    assert json.loads(cli("run --resume half.npz --node-deletion r=1 -n 99 --json").stdout)["nodes"] == 99
+    assert (
+        json.loads(cli("run --resume half.npz --node-deletion r=1 -n 99 --json").stdout)["nodes"]
+        == 99
+    )
 
 
 @pytest.fixture
@@ -74,7 +77,14 @@ def test_truncated_and_foreign_files_are_refused(checkpoint, tmp_path):
     np.savez(path, checkpoint=np.array([{"a": 1}], dtype=object))
     pickled = path.read_bytes()
     flipped = whole[:9000] + bytes([whole[9000] ^ 1]) + whole[9001:]
-    for content in (b"", b"source,target\n", whole[:-1], whole[: len(whole) // 2], pickled, flipped):
+    for content in (
+        b"",
+        b"source,target\n",
+        whole[:-1],
+        whole[: len(whole) // 2],
+        pickled,
+        flipped,
+    ):
         path.write_bytes(content)
         with pytest.raises(netevo.InputError, match="not a netevo checkpoint, or is cut short"):
             netevo.load_checkpoint(path)

@@ -24,7 +24,7 @@ def command(as_json: bool) -> None:
     if as_json:
         print_json({"plugins": plugins, "models": list(loaded.models)})
         return
-    rows = []
+    rows: list[list[str | None]] = []
     for plugin in loaded.plugins.values():
         for flag, cls in plugin.mechanisms.items():
             rows.append([f"--{flag}", ", ".join(_hooks(cls)), plugin.name, plugin.source])

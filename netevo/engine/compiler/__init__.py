@@ -19,7 +19,7 @@ from netevo.engine.node_view import NodeView, OwnColumn, ThisNode
 from netevo.engine.source import Reading
 
 
-@global_compiler_lock  # type: ignore[untyped-decorator]
+@global_compiler_lock
 def compile_engine_function(function: Callable[..., Any], symbol: str) -> Object:
     assert isinstance(function, FunctionType)
     signature = signature_of(function)
@@ -28,7 +28,7 @@ def compile_engine_function(function: Callable[..., Any], symbol: str) -> Object
     return link.emit(ENGINE.unit(function).compile(arguments, result), symbol)
 
 
-@global_compiler_lock  # type: ignore[untyped-decorator]
+@global_compiler_lock
 def compile_hook(reading: Reading, names: tuple[str, ...], is_weight: bool, symbol: str) -> Object:
     """Compile a hook, to be called as (mechanism, net, node) whichever of those it takes."""
     translator = Translator(reading.home, PIPELINES[is_weight])
@@ -46,5 +46,5 @@ def compile_hook(reading: Reading, names: tuple[str, ...], is_weight: bool, symb
             compiled = entry.compile((mechanism, net, node), types.float64 if is_weight else None)
         return link.emit(compiled, symbol)
     except Exception as error:  # numba reports what it cannot compile in many ways
-        failure = translator.failures[0] if translator.failures else (reading.function, error)
-        raise Uncompilable(explain(*failure, reading)) from error
+        function, cause = [*translator.failures, (reading.function, error)][0]
+        raise Uncompilable(explain(function, cause, reading)) from error

@@ -28,7 +28,7 @@ class Callee:
         def stub() -> None:
             raise NotImplementedError("only compiled code calls this")
 
-        class Template(templates.AbstractTemplate):  # type: ignore[misc]
+        class Template(templates.AbstractTemplate):
             key = stub
             prefer_literal = self.wants_literals
 

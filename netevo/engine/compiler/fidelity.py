@@ -91,6 +91,21 @@ class _Power(_Operator):
         return context.compile_internal(builder, body, sig, arguments)
 
 
+def _any(values: Any) -> bool:
+    for value in values:  # noqa: SIM110
+        if value:
+            return True
+    return False
+
+
+def _all(values: Any) -> bool:
+    return not any([not value for value in values])
+
+
+# Built-in functions that numba lacks, as Python that it compiles.
+SUBSTITUTES: dict[str, Any] = {"any": _any, "all": _all}
+
+
 class _Truth(_Operator):
     def special(self, *kinds: Any) -> Any:
         return isinstance(kinds[0], Sequence) and signature(types.boolean, *kinds)
@@ -169,6 +184,10 @@ def _refuse_differences(function: Any, kinds: Any) -> None:
         is_arithmetic = value.op in ("binop", "inplace_binop") and value.fn is not operator.contains
         if is_arithmetic and any(isinstance(kind, Sequence) for kind in operands):
             raise errors.TypingError("it applies an operator to a whole sequence", value.loc)
+        if value.op == "call" and "key" in dict(value.kws):
+            raise errors.TypingError(
+                "it sorts by a key, and numba breaks ties otherwise", value.loc
+            )
         if any(isinstance(kind, types.Set) for kind in operands) and _uses_order(value, kinds):
             message = "it depends on the order of a set, which sorted() would fix"
             raise errors.TypingError(message, value.loc)
@@ -188,7 +207,7 @@ def _uses_order(expression: Any, kinds: Any) -> bool:
 def _pipeline(is_weight: bool) -> type:
     def make_pass(label: str, action: Any) -> type:
         @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-        class Pass(compiler_machinery.FunctionPass):  # type: ignore[misc]
+        class Pass(compiler_machinery.FunctionPass):
             _name = f"netevo_{label}_{is_weight}"
 
             def __init__(self) -> None:
@@ -203,7 +222,7 @@ def _pipeline(is_weight: bool) -> type:
     before = make_pass("rewrite", lambda state: _rewrite(state.func_ir, is_weight))
     after = make_pass("refuse", lambda state: _refuse_differences(state.func_ir, state.typemap))
 
-    class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    class Pipeline(compiler.CompilerBase):
         def define_pipelines(self) -> list[Any]:
             passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
             typing = [kind for kind, _ in passes.passes].index(typed_passes.NopythonTypeInference)

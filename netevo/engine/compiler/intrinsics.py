@@ -14,10 +14,10 @@ from netevo.engine.compiler.references import (
     BYTE,
     WORD,
     Reference,
+    Sequence,
     get_attribute,
     item_address,
     make_array,
-    Sequence,
 )
 from netevo.engine.core import primitives
 
@@ -65,7 +65,7 @@ def _binary_exponent(context: Any, builder: Any, sig: Any, arguments: Any) -> An
 
 
 def _type_whole(value: Any) -> Any:
-    if not isinstance(getattr(value, "type", value), types.Integer | types.Boolean):  # or None
+    if not isinstance(getattr(value, "type", value), types.Integer):  # or None
         raise errors.TypingError(f"an id or a count must be a whole number, not {value}")
     return signature(types.int64, types.int64)
 

@@ -23,7 +23,7 @@ define void @NRT_decref(ptr %owner) { ret void }
 """
 
 
-class Deferred(codegen.JITCodeLibrary):  # type: ignore[misc]
+class Deferred(codegen.JITCodeLibrary):
     """A code library that only collects."""
 
     def __init__(self, generator: Any, name: str) -> None:
@@ -69,7 +69,8 @@ def emit(compiled: Any, symbol: str) -> Object:
 
 
 def _link(compiled: Any, symbol: str) -> Any:
-    own, numbas = [compiled.library], []
+    own: list[Any] = [compiled.library]
+    numbas: list[Any] = []
     module = llvm.parse_assembly("")
     for library in own:
         for text in library.modules:

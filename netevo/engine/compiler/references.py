@@ -28,7 +28,7 @@ class Field(NamedTuple):
     cell: "Cell | None" = None
 
 
-class Reference(types.Type):  # type: ignore[misc]
+class Reference(types.Type):
     """A pointer to a struct or a record. It is not reference counted."""
 
     def __init__(self, label: str) -> None:
@@ -41,11 +41,11 @@ class Reference(types.Type):  # type: ignore[misc]
         super().__init__(f"{label}#{next(_serial)}")
 
 
-class Text(types.Type):  # type: ignore[misc]
+class Text(types.Type):
     """A string field, which can be compared with a literal."""
 
 
-class Sequence(types.Array):  # type: ignore[misc]
+class Sequence(types.Array):
     """What is a tuple in Python: read-only, and without an array's arithmetic."""
 
     def __init__(self, dtype: Any, layout: str = "C") -> None:
@@ -62,7 +62,7 @@ register_model(Reference)(models.OpaqueModel)
 
 
 @register_model(Text)
-class TextModel(models.PrimitiveModel):  # type: ignore[misc]
+class TextModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, WORD)
 
@@ -142,7 +142,7 @@ def make_array(context: Any, builder: Any, kind: Any, data: Any, length: Any) ->
 
 
 @templates.infer_getattr
-class Attributes(templates.AttributeTemplate):  # type: ignore[misc]
+class Attributes(templates.AttributeTemplate):
     key = Reference
 
     def generic_resolve(self, reference: Reference, name: str) -> Any:
@@ -177,7 +177,7 @@ def _index_template(operation: Any, method: str) -> None:
     """Type and lower `x[i]` or `x[i] = v`: for items, or through the class's own method."""
 
     @templates.infer_global(operation)
-    class Template(templates.AbstractTemplate):  # type: ignore[misc]
+    class Template(templates.AbstractTemplate):
         def generic(self, arguments: Any, keywords: Any) -> Any:
             reference = arguments[0]
             if not isinstance(reference, Reference):
@@ -204,7 +204,7 @@ def _index_template(operation: Any, method: str) -> None:
 
 def _text_comparison(operation: Any, symbol: str) -> None:
     @templates.infer_global(operation)
-    class Template(templates.AbstractTemplate):  # type: ignore[misc]
+    class Template(templates.AbstractTemplate):
         def generic(self, arguments: Any, keywords: Any) -> Any:
             if TEXT in arguments and all(
                 isinstance(a, Text | types.StringLiteral) for a in arguments

@@ -11,6 +11,7 @@ from numba.core.registry import cpu_target
 
 from netevo.engine.compiler import references
 from netevo.engine.compiler.calls import Callee, RoutineCall
+from netevo.engine.compiler.fidelity import SUBSTITUTES
 from netevo.engine.compiler.intrinsics import INTRINSICS
 from netevo.engine.compiler.link import Deferred
 from netevo.engine.compiler.references import Cell, Field, Reference
@@ -109,6 +110,8 @@ class Translator:
                 self._callees[value] = RoutineCall(value, self.struct_type)
             return self._callees[value].stub
         helper = helper_function(value, self.home)
+        if value is any or value is all:
+            helper = SUBSTITUTES[value.__name__]
         return self.unit(helper).stub if helper else value
 
     def rebind(self, function: FunctionType) -> FunctionType:

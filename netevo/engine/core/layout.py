@@ -102,6 +102,7 @@ class Factor(Struct):
     hook: Hook
     reads_age: bool
     reads_only_age: bool
+    stepwise: bool  # whether it can be bounded for one step only
     suspect: bool  # whether it might change unseen
     survey: Survey
 
@@ -145,7 +146,6 @@ class Epoch(Struct):
     length: int
     credit: int  # rejections allowed before the bounds are tightened
     may_rise: bool
-    stepwise: bool
     audited_step: int
 
 

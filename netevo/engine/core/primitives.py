@@ -1,7 +1,7 @@
 """The few operations that have one body here and another in `compiler.intrinsics`."""
 
 import math
-import operator
+import numbers
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,10 +21,9 @@ def binary_exponent(value: float) -> int:
 
 def whole(value: int) -> int:
     """A plugin's id or count as a plain integer. A float is refused, never rounded."""
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise PluginError(f"{value!r} is not a whole number, as ids and counts must be") from None
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise PluginError(f"{value!r} is not a whole number, as ids and counts must be")
+    return int(value)
 
 
 def window(buffer: Int64s, start: int, length: int) -> Sequence[int]:

@@ -48,11 +48,6 @@ def fail(core: Core, message: str, first: float, second: float) -> NoReturn:
 
 
 @request
-def warn(core: Core, message: str) -> None:
-    core.machine.warn(message)
-
-
-@request
 def grow(core: Core, buffer: Buffer[Any], needed: int) -> None:
     core.machine.grow(buffer, needed)
 

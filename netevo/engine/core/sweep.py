@@ -57,6 +57,10 @@ def sweep(core: Core) -> None:
     core.node_span = core.end_span = 0
     widen(core, living, core.edge_slots)
     drop_indices(core)
+    forget_weights(core)
+
+
+def forget_weights(core: Core) -> None:
     core.placed = core.changed_count = 0
     for number in range(core.samplers.capacity):
         core.samplers[number].levels.stale = True

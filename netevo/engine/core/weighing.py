@@ -2,7 +2,8 @@
 
 Weights that read age change without any event, so the levels hold upper bounds. A hook that reads
 only age is tried once at every age, which finds all its peaks. One that reads more is bounded by
-its values now and at the horizon; a probe and an audit look for peaks in between.
+its values now and at the horizon if it is known to have no peak, and is otherwise recomputed for
+every node at every step.
 """
 
 import math
@@ -10,18 +11,18 @@ import math
 from netevo.engine.core.indices import degree
 from netevo.engine.core.layout import OCTAVES, TABULATED_DEGREES, Core, Factor, Sampler, Survey
 from netevo.engine.core.primitives import binary_exponent, call_weight, try_weight
-from netevo.engine.core.routines import fail, routine, warn
+from netevo.engine.core.routines import fail, routine
 from netevo.engine.core.slots import birth_number, is_dead
 
 ROUNDING = 1 + 1e-9
 LARGEST = 1.7976931348623157e308
 MOST_NODES_STEPWISE = 10_000
-PEAK_ADVICE = (
-    "its weight rises and then falls with age, and reads degree or state too. Move the age part "
-    "into a mechanism whose weight reads only age, which may have any shape"
+STEPWISE = (
+    "its weight reads age with degree or state, and may peak at some age, so every weight is "
+    f"recomputed at each step, which is allowed up to {MOST_NODES_STEPWISE:,} nodes. Move the age "
+    "part into a mechanism whose weight reads only age, which may have any shape; or, if it never "
+    "rises and then falls, set monotone_in_age = True on the class"
 )
-PEAK_WARNING = f"every weight is recomputed at each step, which is slow, because {PEAK_ADVICE}"
-PEAK_ERROR = f"cannot be sampled past {MOST_NODES_STEPWISE:,} nodes, because {PEAK_ADVICE}"
 
 
 def kernel_weight(sampler: Sampler, k: int) -> float:
@@ -118,11 +119,9 @@ def extend(core: Core, factor: Factor, survey: Survey, last_age: int) -> None:
 @routine
 def survey_ages(core: Core, sampler: Sampler) -> bool:
     """Look ahead to the horizon. Returns whether any weight may rise before it."""
-    oldest, newest = 0, core.node_slots - 1
+    oldest = 0
     while is_dead(core, oldest):
         oldest += 1
-    while is_dead(core, newest):
-        newest -= 1
     may_rise = False
     for number in range(sampler.factors.capacity):
         factor = sampler.factors[number]
@@ -136,23 +135,11 @@ def survey_ages(core: Core, sampler: Sampler) -> bool:
                 factor_value(core, factor)  # fails again, this time aloud
             sampler.epoch.horizon = min(sampler.epoch.horizon, core.step + survey.age - age)
         elif factor.reads_age:
-            for node in (oldest, newest):
-                present(core, node)
-                survey.age, survey.turn, survey.rising = core.subject.age - 1, math.inf, False
-                extend(core, factor, survey, core.subject.age + sampler.epoch.horizon - core.step)
-            survey.has_risen = True  # for some other degree or state, it may
-            if survey.has_peaks:
-                go_stepwise(core, sampler, factor)
+            survey.has_risen = True  # for some degree or state, it may
+            if factor.stepwise:
+                sampler.epoch.horizon = core.step
+                if core.node_slots - core.dead_nodes > MOST_NODES_STEPWISE:
+                    core.actor = factor.hook.part
+                    fail(core, STEPWISE, 0, 0)
         may_rise = may_rise or survey.has_risen
     return may_rise
-
-
-def go_stepwise(core: Core, sampler: Sampler, factor: Factor) -> None:
-    actor, core.actor = core.actor, factor.hook.part
-    if core.node_slots - core.dead_nodes > MOST_NODES_STEPWISE:
-        fail(core, PEAK_ERROR, 0, 0)
-    if not sampler.epoch.stepwise:
-        warn(core, PEAK_WARNING)
-    core.actor = actor
-    sampler.epoch.stepwise = True
-    sampler.epoch.horizon, sampler.epoch.length = core.step, 0

@@ -1,0 +1,220 @@
+"""The engine beside the fastest generators that do the same job."""
+
+import functools
+import random
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import attrs
+import igraph
+import networkit
+import networkx
+import numba
+import numpy as np
+import rustworkx
+
+import netevo
+from benchmarks.harness import Case, process, seconds
+from netevo.cli.options import parse_model
+
+EXAMPLES = Path(__file__).parents[1] / "examples" / "plugins"
+PEERS = {
+    "rustworkx": lambda n, c: rustworkx.barabasi_albert_graph(n, c, seed=1),
+    "NetworKit": lambda n, c: networkit.generators.BarabasiAlbertGenerator(c, n).generate(),
+}
+PEER_SCRIPTS = {
+    "rustworkx": "import rustworkx as r; r.barabasi_albert_graph({n}, 3, seed=1)",
+    "NetworKit": "import networkit as k; k.generators.BarabasiAlbertGenerator(3, {n}).generate()",
+}
+PLAIN = "--external c=3 --simple"
+
+
+@attrs.frozen
+class Quality:
+    """A user's weight on node state."""
+
+    quality = netevo.node_state()
+
+    @netevo.hookimpl
+    def netevo_node_added(self, net: netevo.Network, node: int) -> None:
+        self.quality[node] = 1 + 3 * net.random() ** 2
+
+    @netevo.hookimpl
+    def netevo_weight(self, net: netevo.Network, node: int) -> float:
+        return self.quality[node]
+
+
+@attrs.frozen
+class Novelty:
+    """A user's weight on age and degree at once."""
+
+    @netevo.hookimpl
+    def netevo_weight(self, net: netevo.Network, node: int) -> float:
+        return 1 / (net.age(node) ** 0.3 + net.degree(node) / 50)
+
+
+def job(model: str | netevo.Model, **size: int):
+    built = parse_model(model) if isinstance(model, str) else model
+    return lambda: built.run(seed=1, progress=False, **size).edges
+
+
+def fastest_peer(n: int, c: int = 3):
+    """The name and the job of whichever peer is quicker here."""
+    name = _fastest(n, c)
+    return f"{name} Barabasi-Albert", lambda: PEERS[name](n, c)
+
+
+@functools.cache
+def _fastest(n: int, c: int) -> str:
+    return min(PEERS, key=lambda name: min(seconds(lambda: PEERS[name](n, c)) for _ in range(2)))
+
+
+def cases(large: bool) -> Iterator[Case]:
+    networkit.setNumberOfThreads(1)
+    netevo.load_plugin(EXAMPLES / "growth.py")
+    netevo.load_plugin(EXAMPLES / "introductions.py")
+    n = 10**6 if large else 10**5
+    for size in (10**4, 10**6, 10**7) if large else (10**4, 10**5):
+        yield from linear(size, aimed=size >= 10**6)
+    yield from other_linear(n)
+    yield from weighted(n)
+    yield from classics(n)
+    yield from results(n)
+    yield from whole_process(10 * n)
+
+
+def linear(n: int, aimed: bool) -> Iterator[Case]:
+    yield Case(f"`{PLAIN}`, {n:,} nodes", job(PLAIN, nodes=n), *fastest_peer(n), 10 if aimed else 2)
+    added = (3 + 2) * n / 0.8
+    scale = added / (3 * n)
+    name = f"Figure 2b per edge added, {n:,} nodes"
+    yield Case(name, job("fig2b", nodes=n), *fastest_peer(n), 4 if aimed else 2, scale)
+
+
+def other_linear(n: int) -> Iterator[Case]:
+    for c in (1, 20):
+        flags, size = f"--external c={c} --simple", 3 * n // max(c, 3)
+        yield Case(f"`{flags}`, {size:,} nodes", job(flags, nodes=size), *fastest_peer(size, c), 2)
+    user, own = job("--growth c=3 --simple", nodes=n), job(PLAIN, nodes=n)
+    yield Case("A user's external addition, from a file", user, "the bundled one", own, 1 / 1.1)
+    for name, flags, per_node in (
+        ("`--simple` with internal links", "--model fig2a --simple", 5),
+        ("Figure 2b, `--simple`", "--model fig2b --simple", 6.25),
+        ("Figure 2b, deletion by degree", "--model fig2b --node-deletion alpha=1", 6.25),
+    ):
+        yield Case(
+            f"{name}, per edge added", job(flags, nodes=n), *fastest_peer(n), None, per_node / 3
+        )
+    reads = np.random.default_rng(1).integers(0, 6 * n, 3 * n, dtype=np.int32)
+    for factor in (1, 10):
+        array, places = np.ones(6 * n * factor, np.int32), np.tile(reads, factor) * factor
+        yield Case(
+            f"`{PLAIN}`, {n * factor:,} nodes, against the machine's limit",
+            job(PLAIN, nodes=n * factor),
+            "one independent random read an edge",
+            functools.partial(random_reads, array, places),
+        )
+
+
+@numba.njit
+def random_reads(array: np.ndarray, places: np.ndarray) -> int:
+    total = 0
+    for place in places:
+        total += array[place]
+    return total
+
+
+def weighted(n: int) -> Iterator[Case]:
+    external = parse_model("--external c=3").given
+    for name, model, target in (
+        ("`alpha=0.5`", "--external c=3,alpha=0.5", 5),
+        ("`alpha=1.5`", "--external c=3,alpha=1.5", 2),
+        ("`--fitness`", "--external c=3 --fitness", 2),
+        ("`--aging nu=0.5`", "--external c=3 --aging nu=0.5", 2),
+        ("`--aging nu=-0.5`", "--external c=3 --aging nu=-0.5", 2),
+        ("`--aging tau=1000`", "--external c=3 --aging tau=1000", 2),
+        ("A user's weight on degree", "--external c=3 --saturation", 2),
+        ("A user's weight on state", netevo.Model([*external, Quality()]), 2),
+        ("A user's weight on age and degree", netevo.Model([*external, Novelty()]), 1),
+    ):
+        peer = functools.partial(igraph.Graph.Barabasi, n, 3, power=0.5)
+        yield Case(name, job(model, nodes=n), "igraph `Barabasi(power=0.5)`", peer, target)
+        tenth = job(model, nodes=n // 10)
+        yield Case(f"{name}, per edge", job(model, nodes=n), "a tenth the size", tenth, 1 / 3, 10)
+
+
+def classics(n: int) -> Iterator[Case]:
+    directed = functools.partial(igraph.Graph.Barabasi, n, 3, directed=True, implementation="bag")
+    yield Case("`price`", job("price", nodes=n), "igraph `Barabasi(directed=True)`", directed, 2)
+    uniform = functools.partial(igraph.Graph.Growing_Random, n, 3, citation=True)
+    flags = "--external c=3,a=1,b=0"
+    yield Case(f"`{flags}`", job(flags, nodes=n), "igraph `Growing_Random`", uniform, 2)
+    counts = [0, *np.random.default_rng(1).poisson(3, n - 1).tolist()]
+    listed = functools.partial(igraph.Graph.Barabasi, n, counts, implementation="bag")
+    flags = "--external c=3,a=1,distribution=poisson"
+    yield Case("Poisson c", job(flags, nodes=n), "igraph `Barabasi` with a list", listed, 2)
+    small = n // 10
+    for name, size, label, peer, target in (
+        ("holme-kim", small, "powerlaw_cluster_graph", (small, 3, 0.5), 2),
+        ("bbcr", small // 10, "scale_free_graph", (small // 10, 0.4, 0.5, 0.1, 1, 0.5), 2),
+        (
+            "albert-barabasi",
+            n // 250,
+            "extended_barabasi_albert_graph",
+            (n // 250, 2, 0.2, 0.2),
+            1000,
+        ),
+    ):
+        theirs = functools.partial(getattr(networkx, label), *peer, seed=random.Random(1))
+        yield Case(
+            f"`{name}`, {size:,} nodes",
+            job(name, nodes=size),
+            f"NetworkX `{label}`",
+            theirs,
+            target,
+        )
+    flags, size = (
+        "--external c=2,a=1 --internal m=0.67,s=1 --rewiring w=0.67,a=1 --simple",
+        n // 250,
+    )
+    yield Case(
+        f"Rewiring with internal links, {size:,} nodes",
+        job(flags, nodes=size),
+        "the same",
+        theirs,
+        1000,
+    )
+    copying = functools.partial(networkx.gnr_graph, small, 0.6, seed=random.Random(1))
+    flags = "--copying p=0.6 --directed"
+    yield Case(
+        f"`{flags}`, {small:,} nodes", job(flags, nodes=small), "NetworkX `gnr_graph`", copying, 2
+    )
+    for name, flags in (("`lambiotte`", "lambiotte"), ("`theta=0.1`", "--external c=1,theta=0.1")):
+        ours = job(flags, nodes=n)
+        yield Case(f"{name}, per edge added", ours, *fastest_peer(n), None, len(ours()) / (3 * n))
+
+
+def results(n: int) -> Iterator[Case]:
+    model = parse_model(PLAIN)
+    peer = functools.partial(igraph.Graph.Barabasi, n, 3, zero_appeal=0)
+    yield Case(
+        "Up to `run.graph`", lambda: model.run(n, seed=1).graph, "igraph `Barabasi`", peer, 2
+    )
+
+
+def whole_process(n: int) -> Iterator[Case]:
+    small = process("-m", "netevo", "run", "--model", "fig2b", "-n", 1000)
+    yield Case("`netevo run`, small and warm", small, "a budget", 1.0, 1)
+    yield Case("`netevo --help`", process("-m", "netevo", "--help"), "a budget", 0.4, 1)
+
+    def cold() -> None:
+        with tempfile.TemporaryDirectory() as empty:
+            process("-m", "netevo", "run", "--model", "fig2b", "-n", 1000, NETEVO_CACHE_DIR=empty)()
+
+    yield Case("`netevo run`, first time", cold, "a budget", 10.0, 1)
+    scripts = {name: process("-c", script.format(n=n)) for name, script in PEER_SCRIPTS.items()}
+    name = min(scripts, key=lambda name: seconds(scripts[name]))
+    for flags in (PLAIN, "--external c=3"):
+        ours = process("-m", "netevo", "run", *flags.split(), "-n", n)
+        yield Case(f"`netevo run {flags}`, {n:,} nodes", ours, f"a {name} script", scripts[name], 5)
