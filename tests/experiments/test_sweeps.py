@@ -68,6 +68,8 @@ def test_an_ensemble_pools_its_degrees():
     made = netevo.ensemble(BA, 10, nodes=5000, seed=1, workers=1)
     # p_3 is 2/5, with a standard error of 0.002 here; the kernel k + 1 would give 0.368.
     assert made.p_k[3] == pytest.approx(0.4, abs=0.008)
+    wrong = netevo.ensemble(BA.with_values({"external.a": 1}), 10, nodes=5000, seed=1, workers=1)
+    assert wrong.p_k[3] != pytest.approx(0.4, abs=0.008)
     assert made.mean("gamma") == pytest.approx(statistics.mean(made["gamma"]))
     assert made.error("gamma") == pytest.approx(statistics.stdev(made["gamma"]) / 10**0.5)
 
