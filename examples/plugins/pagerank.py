@@ -31,8 +31,7 @@ class PageRank:
 
     @netevo.hookimpl
     def netevo_snapshot(self, graph: igraph.Graph) -> None:
-        for node, rank in enumerate(graph.pagerank(damping=self.damping)):
-            self.rank[node] = rank * graph.vcount()
+        self.rank[:] = [rank * graph.vcount() for rank in graph.pagerank(damping=self.damping)]
 
     @netevo.hookimpl
     def netevo_weight(self, node: int) -> float:

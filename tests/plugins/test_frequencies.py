@@ -6,7 +6,7 @@ The right weights must give p > 1e-5 (there are about 400 tests), and wrong ones
 import csv
 import math
 from collections import defaultdict
-from contextlib import contextmanager
+from itertools import product
 
 import attrs
 import igraph
@@ -84,6 +84,10 @@ class OfAgeAndDegree:
 
     def argument(self, nodes):
         return nodes["age"] / (8 + 8 * nodes["total"])
+
+
+class MonotoneInAge(OfAgeAndDegree):
+    monotone_in_age = True
 
 
 @attrs.frozen
@@ -193,18 +197,6 @@ class Audit:
         self.edges = np.delete(self.edges, position, axis=0)
 
 
-@contextmanager
-def exact_or_refused(*factors):
-    """A peak in age that moves with degree or state may be refused, with advice. Nothing else."""
-    try:
-        yield
-    except netevo.PluginError as error:
-        if not any(isinstance(f, OfAgeAndDegree | Sleeper) for f in factors):
-            raise
-        assert factors[0].shape in ("peaked", "windowed")
-        assert "reads only age" in str(error)
-
-
 def audit(factors, directed, log, steps=700):
     by = "in" if directed else "total"
     kernels = ("external", "internal", "node-deletion", "edge-deletion", "own")
@@ -227,6 +219,7 @@ def audit(factors, directed, log, steps=700):
     [
         *(([kind(shape)], False) for kind in (OfDegree, OfState, OfAge) for shape in SHAPES),
         *(([OfAgeAndDegree(shape)], False) for shape in SHAPES),
+        *(([MonotoneInAge(shape)], False) for shape in ("rising", "falling")),
         ([OfDegree("falling"), OfState("peaked"), OfAge("rising")], False),
         ([OfInAndOutDegree("peaked")], True),
         ([OfState("rising"), OfAge("windowed")], True),
@@ -234,10 +227,9 @@ def audit(factors, directed, log, steps=700):
     ids=str,
 )
 def test_all_four_processes_and_a_users_kernel(factors, directed, tmp_path, p_value, fallbacks):
-    with exact_or_refused(*factors):
-        tables = audit(factors, directed, tmp_path / "log.csv")([f.shape for f in factors])
-        assert len(tables) == 5 * 3
-        assert {name: p for name, t in tables.items() if (p := p_value(*t)) < AGREES} == {}
+    tables = audit(factors, directed, tmp_path / "log.csv")([f.shape for f in factors])
+    assert len(tables) == 5 * 3
+    assert {name: p for name, t in tables.items() if (p := p_value(*t)) < AGREES} == {}
     assert not fallbacks()
 
 
@@ -288,11 +280,14 @@ def test_kernels_on_a_fixed_graph(power, offset, by, p_value):
     assert test(power + 0.3 if power >= 0 else 0) < DIFFERS
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("kind", [OfAge, OfAgeAndDegree])
+@pytest.mark.parametrize(
+    ("kind", "shape"),
+    [*product([OfAge, OfAgeAndDegree], SHAPES), *product([MonotoneInAge], ["rising", "falling"])],
+)
 def test_every_single_age_in_a_growing_network(kind, shape, p_value):
     steps, picks = 600, 500
     model = netevo.Model([Poll(picks, power=0, by_age=True), kind(shape)])
+    votes = model.run(steps=steps, start_nodes=1, seed=1).state["votes"]
 
     def test(ages):
         weights = CURVES[shape](kind(shape).argument({"age": ages, "total": 0}))
@@ -301,17 +296,14 @@ def test_every_single_age_in_a_growing_network(kind, shape, p_value):
         chances = np.where(chances.any(axis=1, keepdims=True), chances, present)
         return p_value(votes, picks * (chances / chances.sum(axis=1, keepdims=True)).sum(axis=0))
 
-    with exact_or_refused(kind(shape)):
-        votes = model.run(steps=steps, start_nodes=1, seed=1).state["votes"]
-        assert test(np.arange(steps + 1) + 1) > AGREES
-        assert test(np.arange(steps + 1) + 10) < DIFFERS
+    assert test(np.arange(steps + 1) + 1) > AGREES
+    assert test(np.arange(steps + 1) + 10) < DIFFERS
 
 
 @attrs.frozen
 class Sleeper:
     """One node in 500 is irresistible for 20 steps, from an age of its own."""
 
-    shape = "windowed"
     wakes = netevo.node_state(math.inf)
 
     @netevo.hookimpl
@@ -326,6 +318,5 @@ class Sleeper:
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_rare_sleeper_is_never_overlooked(seed):
-    with exact_or_refused(Sleeper()):
-        run = netevo.Model([ExternalAddition(c=3), Sleeper()]).run(nodes=2000, seed=seed)
-        assert run.degrees[250::500].min() >= 3 + 20 * 3
+    run = netevo.Model([ExternalAddition(c=3), Sleeper()]).run(nodes=2000, seed=seed)
+    assert run.degrees[250::500].min() >= 3 + 20 * 3

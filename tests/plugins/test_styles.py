@@ -205,6 +205,11 @@ def catches(self, net):
         net.count_skip()
 
 
+def shouts(self, net):
+    if net.step < 0:
+        raise ValueError("too early", net.step)  # here
+
+
 def formats(self, net):
     u = net.random_node()
     if u < 0:
@@ -255,6 +260,7 @@ def helper(degree):
         (imports_inside, "import"),
         (catches, "except"),
         (formats, "f-string"),
+        (shouts, "raises an exception"),
         (assigns, "assigns to the attribute last"),
         (writes_an_array, "writes to an array"),
         (clips_a_number, "clip"),

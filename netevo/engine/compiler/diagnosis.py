@@ -25,6 +25,7 @@ REASONS = {
     r"Can't unify return type": "it returns values of different types",
     r">>> checked_(node|edge)\(Core, float": "it uses a float as a {} id; convert it with int()",
     r">>> (\w+)\(.*\bkey=": "numba does not support {}() with key=",
+    r"operation: unknown operation": "numba cannot follow its branches, as with := before `and`",
     r"DictType\[undefined": "it reads a dict that starts empty, whose types numba cannot tell",
     r"list\(undefined\)": "it has an empty list whose type numba cannot tell",
     r"Untyped global name '(\w+)'": "numba does not support {}",
