@@ -15,6 +15,7 @@ from netevo.inference.timeline import Floats, Ints
 
 BIN_RATIO = 1.5
 FEWEST_EXPECTED = 10
+FEWEST_BINS = 6
 
 
 @attrs.frozen(eq=False)
@@ -60,7 +61,7 @@ def measure(term: Term, values: Values) -> Attachment:
     fitted = term.kernel(values, degree)
     measured = fitted * factors[shown]
     spread = np.exp(Z_95 * np.sqrt(term.dispersion / np.fmax(information[shown], 0.25)))
-    grid = np.geomspace(degree[0] + 1, degree[-1] + 1, 200) - 1
+    grid = np.geomspace(degree[0] + 1, max(degree[-1], degree[0] + 1) + 1, 200) - 1
     curve = grid, term.kernel(values, grid)
     return Attachment(
         degree, seen[shown], fitted, measured, measured / spread, measured * spread, curve
@@ -87,13 +88,17 @@ def misfit(term: Term, values: Values) -> str | None:
 
 
 def _bins(term: Term, values: Values) -> Ints:
-    """Each class's bin of degree. Bins in which few picks are expected join the one before."""
+    """Each class's bin of degree. Bins in which few picks are expected are merged."""
     degrees = term.degrees.astype(np.int64)
     bins = Bins(int(degrees.max()), BIN_RATIO).index[degrees]
     expected = _slopes(term.choices.log_offered, term.weights(values), bins)
-    opens = expected >= FEWEST_EXPECTED * term.dispersion
-    opens[:2] = True
-    return np.asarray(np.cumsum(opens) - 1)[bins]
+    enough = min(FEWEST_EXPECTED * term.dispersion, expected.sum() / FEWEST_BINS)
+    merged, gathered = np.zeros(len(expected), np.int64), 0.0
+    for each in range(1, len(expected)):  # degree 0 stays alone
+        opens = each == 1 or min(gathered, expected[each:].sum()) >= enough
+        merged[each] = merged[each - 1] + opens
+        gathered = expected[each] + (0.0 if opens else gathered)
+    return merged[bins]
 
 
 def _seen_and_expected(term: Term, weights: Floats, bins: Ints) -> tuple[Floats, Floats]:

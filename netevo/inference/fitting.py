@@ -17,7 +17,7 @@ from netevo.inference.rates import Activity
 from netevo.inference.result import Fit
 from netevo.inference.search import Search
 from netevo.inference.timeline import Timeline
-from netevo.io.data import Event
+from netevo.io.data import Event, EventLog
 from netevo.io.events import read_events
 
 

@@ -121,6 +121,14 @@ def misfits(
             f"{len(events.among_newcomers) / added:.0%} of the new edges join nodes that arrive "
             "together, which no process does. They count towards c."
         )
+    edges = np.concatenate([events.external, events.among_newcomers])
+    newcomers = np.maximum(timeline.log.source[edges], timeline.log.target[edges])
+    brought = np.bincount(newcomers, minlength=len(timeline.born))[timeline.born > 0]
+    if len(brought) and brought.std() > 1:
+        yield (
+            f"c varies from node to node (s.d. {brought.std():.2g}), and the model uses the mean: "
+            "see distribution= of --external."
+        )
     table = activity.over_time(PERIODS // 4)
     lengths = np.diff(table["step"], prepend=0)
     for key, name in _RATES.items():

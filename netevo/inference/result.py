@@ -120,13 +120,18 @@ class Fit:
         except NetevoError as error:
             return theory.Prediction(self.model, self.label, "no-theory", (str(error),))
 
-    @functools.cached_property
+    @property
     def gamma(self) -> float | None:
-        """The exponent of the final degrees, if the model is linear and predicts a power law.
+        """The exponent of the final degrees.
 
-        It assumes that family of distributions. `tail` assumes only a power law.
+        If the model is linear and the data do not break it, this is fitted to the whole
+        distribution, as `compare` does. Otherwise it is that of `tail`, which tends to be low.
         """
-        if not self.prediction.linear:
+        return self._gamma_of_family or (self.tail["gamma"] if self.tail else None)
+
+    @functools.cached_property
+    def _gamma_of_family(self) -> float | None:
+        if not self.prediction.linear or self.misfits:
             return None
         counts = np.bincount(self.network.degrees(self.prediction.degree))
         return theory.estimate_gamma(self.model, counts, self.prediction.degree)
@@ -212,7 +217,7 @@ class Fit:
         predicted = f"none ({prediction.phase})"
         if prediction.gamma is not None:
             predicted = f"{prediction.gamma:.3g}" + ("" if prediction.exact else " (approximate)")
-        observed = [f"{self.gamma:.3g} (whole distribution)"] if self.gamma else []
+        observed = [f"{self.gamma:.3g} (whole distribution)"] if self._gamma_of_family else []
         if tail := self.tail:
             observed.append(
                 "{gamma:.3g} +- {gamma_error:.2g} (tail from k = {k_min})".format(**tail)

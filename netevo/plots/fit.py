@@ -49,7 +49,9 @@ def draw_attachment(fit: Fit, process: str, ax: Axes | None = None) -> Axes:
         color=canvas.BLUE,
         label="measured, with 95% interval",
     )
-    ax.plot(*found.curve, color=canvas.VERMILION, label=f"fitted: {fit.kernels[process]}")
+    kernel, *weights = fit.kernels[process].split(" x ")
+    label = f"fitted: {kernel}" + (f", apart from {', '.join(weights)}" if weights else "")
+    ax.plot(*found.curve, color=canvas.VERMILION, label=label)
     if found.degree.min() < 1:
         ax.set_xscale("symlog", linthresh=1, linscale=0.3)
         ax.set_xlim(-0.3, 1.3 * max(found.degree.max(), 1))
