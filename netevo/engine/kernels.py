@@ -31,6 +31,7 @@ def stream_key(*names: object) -> int:
 def seek(proposal: Proposal, key: int, counter: int = 0) -> None:
     """Put a sampler's stream at a position, with the draws that it would have made ahead."""
     proposal.stream.key, proposal.stream.counter = key, counter
+    proposal.known_dead = 0
     counters = np.arange(counter, counter + -counter % BATCH + BATCH)
     np.frombuffer(proposal.ahead)[counters % (2 * BATCH)] = scatter(counters, key)  # type: ignore[arg-type,call-overload]
 

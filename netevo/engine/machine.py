@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 
 from netevo.engine import kernels, native
 from netevo.engine.binding import WEIGHT, Binding, compile_all, weight_view
-from netevo.engine.core.layout import COUNTS, EVENT_WIDTH, LEVELS, Core, Hook, Sampler, State
+from netevo.engine.core.layout import (
+    ANY_EDGE,
+    COUNTS,
+    EVENT_WIDTH,
+    LEVELS,
+    Core,
+    Hook,
+    Sampler,
+    State,
+)
 from netevo.engine.core.routines import ROUTINES, Routine
 from netevo.engine.generators import Generators
 from netevo.engine.memory import Memory, OutOfMemory
@@ -71,21 +80,20 @@ class Machine:
             column.point("_state", state)
 
     def _make_samplers(self) -> None:
-        core = self.core
-        owned = [
-            (n, p, *item) for n, p in enumerate(self.model.parts) for item in p.kernels.items()
-        ]
-        self.memory.allocate(core.samplers, len(owned))
+        wanted = [("any node", 0, Kernel(power=0)), ("any edge", 0, Kernel())]
+        for position, part in enumerate(self.model.parts):
+            wanted += [(f"{part.name}.{field}", position, k) for field, k in part.kernels.items()]
+        self.memory.allocate(self.core.samplers, len(wanted))
         self.samplers: dict[Kernel, Sampler] = {}
-        self.named_samplers = {"any node": core.any_node, "any edge": core.any_edge}
-        kernels.configure(core.any_node, Kernel(power=0), False, self.memory)
-        kernels.configure(core.any_edge, Kernel(), False, self.memory)
-        for number, (position, part, field, kernel) in enumerate(owned):
-            sampler = core.samplers[number]
-            self.samplers[kernel] = self.named_samplers[f"{part.name}.{field}"] = sampler
+        self.named_samplers: dict[str, Sampler] = {}
+        for number, (name, position, kernel) in enumerate(wanted):
+            sampler = self.named_samplers[name] = self.core.samplers[number]
             self.memory.adopt(sampler)
             sampler.part = position
-            kernels.configure(sampler, kernel, bool(self.model.factors(kernel)), self.memory)
+            if number > ANY_EDGE:
+                self.samplers[kernel] = sampler
+            has_factors = kernel in self.samplers and bool(self.model.factors(kernel))
+            kernels.configure(sampler, kernel, has_factors, self.memory)
 
     def _connect_hooks(self) -> None:
         states = {field: column._state for field, column in self.columns.items()}

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from netevo.engine.core import changes, indices, pairs, sampling
-from netevo.engine.core.layout import IN, OUT, REDRAWN, REFUSED, SKIPPED, TOTAL, Core, State
+from netevo.engine.core.layout import (
+    ANY_EDGE,
+    ANY_NODE,
+    IN,
+    OUT,
+    REDRAWN,
+    REFUSED,
+    SKIPPED,
+    TOTAL,
+    Core,
+    State,
+)
 from netevo.engine.core.primitives import sampler_of, whole, window
 from netevo.engine.core.randomness import uniform
 from netevo.engine.core.routines import fail
@@ -77,11 +88,11 @@ class Network(Struct):
 
     def random_node(self) -> int:
         """A uniformly chosen node."""
-        return sampling.draw(self._core, self._core.any_node)
+        return sampling.draw(self._core, self._core.samplers[ANY_NODE])
 
     def random_edge(self) -> int:
         """A uniformly chosen edge."""
-        return sampling.pick_edge(self._core, self._core.any_edge)
+        return sampling.pick_edge(self._core, self._core.samplers[ANY_EDGE])
 
     def random_edge_of(self, node: int) -> int:
         """A uniformly chosen edge of a node."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from netevo.engine import kernels
 from netevo.engine.core import layout
+from netevo.engine.core.changes import widen
 from netevo.engine.core.indices import index_degrees
 from netevo.engine.core.layout import COUNTS, LEVELS, Levels, Sampler
 from netevo.engine.core.sweep import drop_indices, gather
@@ -59,6 +60,7 @@ class Draws:
 
     stage_start: int
     streams: dict[str, tuple[int, int]]
+    known_dead: dict[str, int]
     generators: str
     placed: int
     changed: Array
@@ -96,6 +98,7 @@ def capture(machine: Machine, copy: bool) -> Saved:
     draws = Draws(
         core.stage_start,
         {name: (stream.key, stream.counter) for name, stream in streams.items()},
+        {name: sampler.proposal.known_dead for name, sampler in samplers.items()},
         machine.generators.save(),
         core.placed,
         take(core.changed, core.changed_count),
@@ -140,6 +143,7 @@ def restore_slots(machine: Machine, slots: Slots) -> None:
         memory.allocate(buffer, length)
         memory.array(buffer)[: len(values)] = values
     drop_indices(core)
+    widen(core, 0, 0)
 
 
 def restore_states(machine: Machine, states: dict[str, Array]) -> None:
@@ -171,6 +175,7 @@ def restore_draws(machine: Machine, draws: Draws) -> None:
     machine.generators.restore(draws.generators)
     for name, sampler in machine.named_samplers.items():
         kernels.seek(sampler.proposal, *draws.streams[name])
+        sampler.proposal.known_dead = draws.known_dead[name]
         if sampler.method == layout.LEVELLED:
             _restore_levels(machine, sampler, draws.levels[name])
     if core.placed:

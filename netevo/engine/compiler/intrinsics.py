@@ -64,6 +64,11 @@ def _binary_exponent(context: Any, builder: Any, sig: Any, arguments: Any) -> An
     return builder.select(builder.icmp_signed(">", bits, WORD(0)), exponent, WORD(0))
 
 
+@intrinsic(primitives.trailing_ones, lambda _: signature(types.int64, types.int64))
+def _trailing_ones(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+    return builder.cttz(builder.not_(arguments[0]), cgutils.false_bit)
+
+
 def _type_whole(value: Any) -> Any:
     if not isinstance(getattr(value, "type", value), types.Integer):  # or None
         raise errors.TypingError(f"an id or a count must be a whole number, not {value}")

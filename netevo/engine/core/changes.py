@@ -13,6 +13,7 @@ from netevo.engine.core.layout import (
 from netevo.engine.core.lists import append, clear
 from netevo.engine.core.pairs import count_pair, stamp
 from netevo.engine.core.primitives import call_hook
+from netevo.engine.core.proposals import aim
 from netevo.engine.core.routines import fail, flush_events, reserve, routine
 from netevo.engine.core.slots import birth_number, is_live_end
 
@@ -72,6 +73,8 @@ def widen(core: Core, nodes: int, edges: int) -> None:
     reserve(core, core.born, core.node_span)
     reserve(core, core.dead, (core.node_span >> 3) + 1)
     reserve(core, core.ends, core.end_span)
+    for number in range(core.samplers.capacity):
+        aim(core, core.samplers[number])
 
 
 @routine

@@ -25,6 +25,7 @@ LEVELS = 2048  # one for each binary exponent of a float64
 OCTAVES = 40
 
 TOTAL, IN, OUT = range(3)
+ANY_NODE, ANY_EDGE = range(2)  # the samplers that every run has
 LINEAR, CONCAVE, LEVELLED = range(3)
 COUNTS = ("redrawn", "skipped", "refused", "uniform")
 REDRAWN, SKIPPED, REFUSED, UNIFORM = range(len(COUNTS))
@@ -155,12 +156,14 @@ class Proposal(Struct):
 
     stream: Stream
     ahead: Annotated[list[float], ctypes.c_double * (2 * BATCH)]
+    known_dead: int  # a bit for each draw of this batch that is sure to miss
+    ends: float  # the range of a draw, in which the ends come first
+    total: float
     end_mass: float  # 1, or 0 for a uniform kernel
     node_mass: float
     set_bits: int  # these two turn any end into its edge's source or target
     kept_bits: int
     end: int  # the end that the last draw went through, or -1
-    tangent_spans: int  # the spans that the tangent was fitted for
     tangent_offset: float
     tangent_slope: float
 
@@ -263,8 +266,6 @@ class Core(Struct):
     pairs_used: int
 
     samplers: Samplers
-    any_node: Sampler
-    any_edge: Sampler
     changed: Int32s  # nodes whose weight may be out of date
     changed_count: int
     placed: int  # nodes from this slot on are not in the levels yet

@@ -19,6 +19,10 @@ def binary_exponent(value: float) -> int:
     return max(math.frexp(math.nextafter(value, 0))[1] + 1022, 0) if value > 5e-324 else 0
 
 
+def trailing_ones(bits: int) -> int:
+    return ((bits + 1) & ~bits).bit_length() - 1
+
+
 def whole(value: int) -> int:
     """A plugin's id or count as a plain integer. A float is refused, never rounded."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):

@@ -2,11 +2,13 @@
 
 from netevo.engine.core.indices import degree, index_degrees
 from netevo.engine.core.layout import BATCH, CONCAVE, TOTAL, Core, Proposal, Sampler
-from netevo.engine.core.primitives import prefetch
+from netevo.engine.core.primitives import prefetch, trailing_ones
 from netevo.engine.core.randomness import scatter, uniform
 from netevo.engine.core.routines import routine
 from netevo.engine.core.slots import is_dead, is_live_end
 from netevo.engine.core.weighing import kernel_weight
+
+WORTH_SIFTING = 2**16  # ends
 
 
 def propose(core: Core, proposal: Proposal) -> int:
@@ -14,31 +16,57 @@ def propose(core: Core, proposal: Proposal) -> int:
     counter = proposal.stream.counter
     if counter & (BATCH - 1) == 0:
         draw_ahead(core, proposal)
+    if core.dead_nodes > 0:
+        counter += trailing_ones(proposal.known_dead >> (counter & (BATCH - 1)))
     proposal.stream.counter = counter + 1
-    ends = proposal.end_mass * core.end_span
-    total = ends + proposal.node_mass * core.node_span
-    position = proposal.ahead[counter & (2 * BATCH - 1)] * total
-    if position < ends:
+    position = proposal.ahead[counter & (2 * BATCH - 1)] * proposal.total
+    if position < proposal.ends:
         end = (int(position) | proposal.set_bits) & proposal.kept_bits
         proposal.end = end
         return core.ends[end] if end < 2 * core.edge_slots and is_live_end(core, end) else -1
     proposal.end = -1
-    if position >= total:
+    if position >= proposal.total:
         return -1
-    node = int((position - ends) / proposal.node_mass)
+    node = int((position - proposal.ends) / proposal.node_mass)
     return node if node < core.node_slots and not is_dead(core, node) else -1
 
 
 @routine
 def draw_ahead(core: Core, proposal: Proposal) -> None:
     """Draw the batch after this one and fetch its ends, so that the cache misses overlap."""
-    total = proposal.end_mass * core.end_span + proposal.node_mass * core.node_span
-    first = proposal.stream.counter + BATCH
-    for counter in range(first, first + BATCH):
-        proposal.ahead[counter & (2 * BATCH - 1)] = scatter(counter, proposal.stream.key)
-    if proposal.end_mass > 0:
-        for counter in range(first, first + BATCH):
-            prefetch(core.ends, int(min(proposal.ahead[counter & (2 * BATCH - 1)] * total, 2e9)))
+    now, total = proposal.stream.counter, proposal.total
+    for counter in range(now + BATCH, now + 2 * BATCH):
+        fraction = scatter(counter, proposal.stream.key)
+        proposal.ahead[counter & (2 * BATCH - 1)] = fraction
+        prefetch(core.ends, int(min(fraction * total, proposal.ends)))
+    proposal.known_dead = 0
+    if core.dead_nodes > 0 and proposal.ends > WORTH_SIFTING:
+        sift(core, proposal)
+
+
+def sift(core: Core, proposal: Proposal) -> None:
+    """Mark this batch's draws of dead edges. Done here, without branches, they cost far less."""
+    filled, known_dead = 2.0 * core.edge_slots, 0
+    first = proposal.stream.counter & BATCH
+    for turn in range(BATCH - 1):  # the last stays unmarked, so that no skip leaves the batch
+        position = proposal.ahead[first + turn] * proposal.total
+        end = int(min(position, filled - 1))
+        u, v = max(core.ends[end], 0), max(core.ends[end ^ 1], 0)
+        marks = (core.dead[u >> 3] >> (u & 7)) | (core.dead[v >> 3] >> (v & 7))
+        dead = (marks | (core.ends[end] < 0)) & (position < filled)
+        known_dead |= dead << turn
+        core.waste += dead
+    proposal.known_dead = known_dead
+
+
+def aim(core: Core, sampler: Sampler) -> None:
+    """Follow a change of the spans."""
+    proposal = sampler.proposal
+    if sampler.method == CONCAVE:
+        fit_tangent(core, sampler)
+    proposal.ends = proposal.end_mass * core.end_span
+    proposal.total = proposal.ends + proposal.node_mass * core.node_span
+    proposal.known_dead = 0
 
 
 def is_among(core: Core, node: int, start: int, count: int) -> bool:
@@ -54,8 +82,6 @@ def draw_by_rejection(core: Core, sampler: Sampler, start: int, excluded: int) -
     proposal = sampler.proposal
     if core.edge_slots == 0 and sampler.table[0] == 0:
         return -1
-    if sampler.method == CONCAVE and proposal.tangent_spans != both_spans(core):
-        fit_tangent(core, sampler)
     for _ in range(core.node_slots + 64):
         node = propose(core, proposal)
         if node < 0:
@@ -72,10 +98,6 @@ def draw_by_rejection(core: Core, sampler: Sampler, start: int, excluded: int) -
     return draw_by_scan(core, sampler, start, excluded)
 
 
-def both_spans(core: Core) -> int:
-    return (core.end_span << 31) + core.node_span + 1
-
-
 def fit_tangent(core: Core, sampler: Sampler) -> None:
     """Propose by the kernel's tangent at the mean degree, which lies above it everywhere."""
     proposal = sampler.proposal
@@ -85,7 +107,6 @@ def fit_tangent(core: Core, sampler: Sampler) -> None:
     proposal.tangent_offset = sampler.offset + (1 - sampler.power) * height
     proposal.tangent_slope = sampler.power * height / pivot
     proposal.node_mass = ends_per_degree * proposal.tangent_offset / proposal.tangent_slope
-    proposal.tangent_spans = both_spans(core)
 
 
 @routine

@@ -2,7 +2,16 @@
 
 from netevo.engine.core.changes import add_edge
 from netevo.engine.core.indices import random_end
-from netevo.engine.core.layout import LEVELLED, LINEAR, REDRAWN, SKIPPED, UNIFORM, Core, Sampler
+from netevo.engine.core.layout import (
+    ANY_NODE,
+    LEVELLED,
+    LINEAR,
+    REDRAWN,
+    SKIPPED,
+    UNIFORM,
+    Core,
+    Sampler,
+)
 from netevo.engine.core.levelled import draw_by_level
 from netevo.engine.core.pairs import has_edge
 from netevo.engine.core.proposals import draw_by_rejection, is_among, propose
@@ -32,7 +41,7 @@ def pick(core: Core, sampler: Sampler) -> int:
 def pick_again(core: Core, sampler: Sampler, drawn: int, start: int, excluded: int) -> int:
     """Replace a draw that found only zero weights (-1), or that repeated an excluded node."""
     if drawn < 0:
-        node = draw_by_rejection(core, core.any_node, start, excluded)
+        node = draw_by_rejection(core, core.samplers[ANY_NODE], start, excluded)
         tally(core, UNIFORM, int(node >= 0))
         return node
     tally(core, REDRAWN, 1)

@@ -11,7 +11,7 @@ def is_due(core: Core) -> bool:
     if core.dead_nodes + core.dead_edges == 0:
         return False
     # A wasted draw costs as much as sweeping several slots, unless a pair table must be rebuilt.
-    garbage = 4 * core.dead_edges + (2 if core.simple else 8) * core.waste
+    garbage = 4 * core.dead_edges + (2 if core.simple else 5) * core.waste
     return 4 * core.dead_nodes > core.node_slots or garbage > core.node_slots + core.edge_slots
 
 
