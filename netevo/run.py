@@ -155,7 +155,7 @@ class Run:
 
     @cached_property
     def labels(self) -> list[str] | None:
-        """Node names, if the starting graph had any. Later nodes get numbers that it did not use."""
+        """Node names, if the starting graph had any. Later nodes get numbers above its own."""
         given = self.origin.start_labels
         if given is None:
             return None

@@ -163,6 +163,10 @@ def _check_levels(levels: dict[str, Any], placed: int) -> None:
     _require(_is_array(entries, np.dtype(Entry), placed) and 0 <= top < LEVELS - 1, "weights")
     _require(_is_within(entries["level"], 0, top + 1), "weights")
     _require(abs(top - levels["base"] - HEADROOM) <= 2 or top == levels["base"] == 0, "weights")
+    ranks = enumerate(levels["quotas"])
+    _require(
+        all(n == 0 or (0 < n < 2**31 and levels["base"] + r < LEVELS) for r, n in ranks), "weights"
+    )
     members = np.sort(entries[entries["level"] > 0], order=["level", "position"])
     firsts = np.searchsorted(members["level"], members["level"])
     _require((members["position"] == np.arange(len(members)) - firsts).all(), "weights")

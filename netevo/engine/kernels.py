@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from netevo.engine.binding import Binding
 from netevo.engine.core import layout
-from netevo.engine.core.layout import BATCH, TABULATED_DEGREES, Factor, Proposal, Sampler
+from netevo.engine.core.layout import BATCH, TABULATED_DEGREES, Factor, Sampler
 from netevo.engine.core.randomness import scatter
 from netevo.engine.core.weighing import MOST_NODES_STEPWISE, STEPWISE
 from netevo.engine.memory import Memory
@@ -28,10 +28,11 @@ def stream_key(*names: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(names).encode()).digest()[:8], signed=True)
 
 
-def seek(proposal: Proposal, key: int, counter: int = 0) -> None:
+def seek(sampler: Sampler, key: int, counter: int = 0) -> None:
     """Put a sampler's stream at a position, with the draws that it would have made ahead."""
+    proposal = sampler.proposal
     proposal.stream.key, proposal.stream.counter = key, counter
-    proposal.known_dead = 0
+    proposal.known_dead = sampler.levels.located = 0
     counters = np.arange(counter, counter + -counter % BATCH + BATCH)
     np.frombuffer(proposal.ahead)[counters % (2 * BATCH)] = scatter(counters, key)  # type: ignore[arg-type,call-overload]
 
@@ -60,7 +61,7 @@ def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memor
     proposal.node_mass = 1.0 if is_flat else ratio * (1 if kernel.by == "total" else 2)
     proposal.set_bits = int(kernel.by == "in")
     proposal.kept_bits = ~int(kernel.by == "out")
-    sampler.levels.stale = True
+    sampler.levels.stale, sampler.epoch.horizon = True, -1
 
 
 def configure_factor(sampler: Sampler, factor: Factor, weight: Binding, final_size: float) -> None:
@@ -68,11 +69,10 @@ def configure_factor(sampler: Sampler, factor: Factor, weight: Binding, final_si
     factor.survey.turn = np.inf
     factor.suspect = not weight.code  # compiled code is a pure function of what it reads
     if factor.reads_age and not factor.reads_only_age:
-        reading = weight.reading
-        proven = reading.is_self_contained and is_monotone_in_age(reading.function)
+        proven = is_monotone_in_age(weight.part)
         promised = getattr(weight.part.mechanism, "monotone_in_age", False)
         factor.stepwise = not (proven or promised)
-        factor.suspect |= promised and not proven
+        factor.suspect |= not (proven or factor.stepwise)
         if factor.stepwise and final_size > MOST_NODES_STEPWISE:
             raise PluginError(f"plugin {weight.part.name}: {STEPWISE}")
         if factor.stepwise and final_size > NOTICEABLY_STEPWISE:

@@ -207,12 +207,6 @@ class Reading:
         return self._hash.hexdigest()
 
     @property
-    def is_self_contained(self) -> bool:
-        """Whether the hook is one function that calls no helper, and no field of its own."""
-        own = len(self._visited) == 1 and not self.shape.unsupported
-        return own and not any(isinstance(c, CodeType) for c in self.function.__code__.co_consts)
-
-    @property
     def assigns(self) -> bool:
         return any(isinstance(change, str) for change in self.changes)
 

@@ -11,6 +11,7 @@ from netevo.engine.core import layout
 from netevo.engine.core.changes import widen
 from netevo.engine.core.indices import index_degrees
 from netevo.engine.core.layout import COUNTS, LEVELS, Levels, Sampler
+from netevo.engine.core.levels import add_up
 from netevo.engine.core.sweep import drop_indices, gather
 from netevo.engine.machine import Machine
 from netevo.engine.structs import Int32s, Struct
@@ -159,7 +160,7 @@ def restore_counts(machine: Machine, counts: dict[str, dict[str, int]]) -> None:
 def seed_streams(machine: Machine, *names: object) -> None:
     machine.core.stream.key, machine.core.stream.counter = kernels.stream_key(*names), 0
     for name, sampler in machine.named_samplers.items():
-        kernels.seek(sampler.proposal, kernels.stream_key(*names, name))
+        kernels.seek(sampler, kernels.stream_key(*names, name))
     machine.generators.seed(*names)
 
 
@@ -174,7 +175,7 @@ def restore_draws(machine: Machine, draws: Draws) -> None:
     machine.memory.fill(core.changed, draws.changed)
     machine.generators.restore(draws.generators)
     for name, sampler in machine.named_samplers.items():
-        kernels.seek(sampler.proposal, *draws.streams[name])
+        kernels.seek(sampler, *draws.streams[name])
         sampler.proposal.known_dead = draws.known_dead[name]
         if sampler.method == layout.LEVELLED:
             _restore_levels(machine, sampler, draws.levels[name])
@@ -211,6 +212,8 @@ def _capture_levels(machine: Machine, sampler: Sampler) -> dict[str, Any]:
         "top": levels.top,
         "base": levels.base,
         "stale": levels.stale,
+        "outgrown": levels.outgrown,
+        "quotas": list(levels.quotas),
         "epoch": _numbers(sampler.epoch),
         "surveys": list(map(_numbers, _surveys(sampler))),
         "entries": entries.copy(),
@@ -220,6 +223,8 @@ def _capture_levels(machine: Machine, sampler: Sampler) -> dict[str, Any]:
 def _restore_levels(machine: Machine, sampler: Sampler, saved: dict[str, Any]) -> None:
     levels = sampler.levels
     levels.top, levels.base, levels.stale = saved["top"], saved["base"], saved["stale"]
+    levels.outgrown, levels.quotas[:] = saved["outgrown"], saved["quotas"]
+    add_up(levels)
     _set_numbers(sampler.epoch, saved["epoch"])
     for survey, numbers in zip(_surveys(sampler), saved["surveys"], strict=True):
         _set_numbers(survey, numbers)

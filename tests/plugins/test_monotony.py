@@ -13,8 +13,16 @@ from netevo_plugins import ExternalAddition
 def is_proven(body):
     names = {"math": math, "bump": lambda x: x * math.exp(-x)}
     text = body.replace("AGE", "net.age(node)").replace("K", "net.degree(node)")
-    exec("def weight(self, net, node):\n    " + text.replace("\n", "\n    "), names)
-    return is_monotone_in_age(names["weight"])
+    exec(
+        "class Weight:\n def netevo_weight(self, net, node):\n  " + text.replace("\n", "\n  "),
+        names,
+    )
+    members = {"fitness": netevo.node_state(), "charm": netevo.node_state(), "table": (1.0, 2.0)}
+    members |= {"nu": 0.5, "fading": 9.0, "shift": -9.0}
+    hook = netevo.hookimpl(names["Weight"].netevo_weight)
+    return is_monotone_in_age(
+        netevo.Part.of(type("Weight", (), {**members, "netevo_weight": hook})())
+    )
 
 
 @pytest.mark.parametrize(
@@ -26,6 +34,9 @@ def is_proven(body):
         "return 1 + self.charm[node] / (1 + AGE / self.fading)",
         "return min(AGE, 100) * K",
         "age = AGE\nweight = math.log1p(age)\nweight *= K\nreturn weight",
+        "return K * AGE**-self.nu * math.exp(-AGE / self.fading)",
+        "return 1 / (1 + AGE / self.fitness[node])",
+        "return 1 / (AGE**0.3 + K / 50)",
         "if K > 5:\n    return 1.0\nreturn 1 / AGE",
     ],
 )
@@ -50,6 +61,10 @@ def test_monotone_weight_is_recognised(body):
         "return AGE % K",
         "return 1.0 if K < AGE < 2 * K else 0.0",
         "return self.table[AGE] * K",
+        "return K / (1 + (AGE + self.shift) ** 2)",
+        "return 1 / (1 + (AGE + self.charm[node]) ** 2)",
+        "return AGE * 0.9**AGE * K",
+        "if K > 5 and self.charm[node] > 1:\n    return AGE * math.exp(-AGE)\nreturn 1 / AGE",
         "return bump(AGE / K)",
     ],
 )

@@ -57,11 +57,9 @@ def _prefetch(context: Any, builder: Any, sig: Any, arguments: Any) -> None:
     builder.call(function, [address, int32(0), int32(3), int32(1)])
 
 
-@intrinsic(primitives.binary_exponent, lambda _: signature(types.int64, types.float64))
-def _binary_exponent(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
-    bits = builder.bitcast(arguments[0], WORD)
-    exponent = builder.ashr(builder.sub(bits, WORD(1)), WORD(52))
-    return builder.select(builder.icmp_signed(">", bits, WORD(0)), exponent, WORD(0))
+@intrinsic(primitives.float_bits, lambda _: signature(types.int64, types.float64))
+def _float_bits(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], WORD)
 
 
 @intrinsic(primitives.trailing_ones, lambda _: signature(types.int64, types.int64))

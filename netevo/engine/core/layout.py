@@ -18,11 +18,13 @@ from netevo.engine.structs import (
 MAX_SLOTS = 2**30  # for nodes, and for edges: an edge's two ends are numbered in 32 bits
 MAX_STEPS = 4_000_000_000  # birth steps are kept in 32 bits
 BATCH = 32  # draws made at a time, one batch before they are used
-FORESIGHT = 8
+RANKS = 32
+RING = 32
 STAMPS = 1024
 TABULATED_DEGREES = 256
 LEVELS = 2048  # one for each binary exponent of a float64
-OCTAVES = 40
+OCTAVES = 34
+AGE_BINS = 32 * OCTAVES
 
 TOTAL, IN, OUT = range(3)
 ANY_NODE, ANY_EDGE = range(2)  # the samplers that every run has
@@ -96,6 +98,8 @@ class Survey(Struct):
     has_risen: bool
     has_peaks: bool
     peaks: Annotated[list[float], ctypes.c_double * OCTAVES]  # the highest, by octave of age
+    lows: Annotated[list[float], ctypes.c_double * AGE_BINS]
+    highs: Annotated[list[float], ctypes.c_double * AGE_BINS]
 
 
 @struct
@@ -136,7 +140,12 @@ class Levels(Struct):
     base: int  # a member of this level, or of a lower one, has mass 1
     mass: int
     stale: bool
-    foreseen: Annotated[list[int], ctypes.c_int64 * FORESIGHT]  # where coming draws may fall
+    outgrown: bool
+    quotas: Annotated[list[int], ctypes.c_int64 * RANKS]
+    starts: Annotated[list[float], ctypes.c_double * (RANKS + 1)]
+    located: int  # draws before this one have their place in the two rings
+    ranks: Annotated[list[int], ctypes.c_int64 * RING]
+    positions: Annotated[list[float], ctypes.c_double * RING]
 
 
 @struct
@@ -184,7 +193,7 @@ class Sampler(Struct):
     factors: Factors
     reads_age: bool
     audited: bool
-    bound: float
+    least: float  # what the last estimate of a weight also found
     levels: Levels
     epoch: Epoch
 
@@ -286,5 +295,5 @@ class Core(Struct):
     shrinking: bool
     patience: int
 
-    routines: Annotated[list[int], ctypes.c_int64 * 32]
+    routines: Annotated[list[int], ctypes.c_int64 * 40]
     stamps: Annotated[list[int], ctypes.c_int32 * STAMPS]

@@ -1,15 +1,24 @@
 """The general sampler: exact for any weight of degree, state and age."""
 
 from netevo.engine.core.indices import index_degrees
-from netevo.engine.core.layout import FORESIGHT, LEVELLED, Core, Sampler
-from netevo.engine.core.levels import level_at, move, reset, settle, span
-from netevo.engine.core.primitives import binary_exponent, prefetch
-from netevo.engine.core.randomness import scatter, uniform
+from netevo.engine.core.layout import LEVELLED, RING, Core, Sampler
+from netevo.engine.core.levels import (
+    level_of,
+    locate,
+    move,
+    needs_quotas,
+    place_of,
+    reset,
+    set_quotas,
+)
+from netevo.engine.core.primitives import prefetch
+from netevo.engine.core.randomness import scatter
 from netevo.engine.core.routines import fail, reserve, routine
 from netevo.engine.core.slots import birth_number, is_dead
-from netevo.engine.core.weighing import ROUNDING, survey_ages, weigh
+from netevo.engine.core.weighing import EXACT, HORIZON, NOW, ROUNDING, survey_ages, weigh
 
 CREDIT_PER_PICK = 8
+FORESIGHT = 8
 FITS_IN_CACHE = 20_000
 NEAR_UNDERFLOW = 100
 UNFOLLOWED = (
@@ -23,8 +32,8 @@ UNFOLLOWED = (
 def place(core: Core, sampler: Sampler, node: int) -> None:
     entry, level = sampler.levels.entries[node], 0
     if not is_dead(core, node):
-        entry.weight = weigh(core, sampler, node, True)
-        level = binary_exponent(sampler.bound)
+        entry.weight = weigh(core, sampler, node, HORIZON)
+        level = level_of(entry.weight)
     if level != entry.level:
         move(core, sampler.levels, node, level)
 
@@ -90,52 +99,66 @@ def draw_by_level(core: Core, sampler: Sampler, start: int, excluded: int) -> in
 def try_member(core: Core, sampler: Sampler) -> int:
     """Draw a node by its level's ceiling, and accept it by its weight. Returns -1 if rejected."""
     levels, stream = sampler.levels, sampler.proposal.stream
-    settle(levels)
-    if stream.counter % (2 * FORESIGHT) == 0 and levels.count > FITS_IN_CACHE:
+    if needs_quotas(levels):
+        set_quotas(core, levels)
+    counter = stream.counter
+    if counter & (FORESIGHT - 1) == 0 and levels.count > FITS_IN_CACHE:
         look_ahead(core, sampler)
-    level = level_at(levels, uniform(stream))
-    block = levels.members.blocks[level]
-    position = uniform(stream) * span(block)
-    while position >= block.length:
-        position = uniform(core.stream) * block.length
-    node = levels.members.pool[block.start + int(position)]
-    weight = levels.entries[node].weight
-    if sampler.reads_age:
-        weight = weigh(core, sampler, node, False)
-        if weight * core.halves[level] > ROUNDING:
-            blame(core, sampler, node, weight)
+    if counter >= levels.located:
+        locate(core, levels, counter, scatter(counter, stream.key))
+    stream.counter = counter + 1
+    index = place_of(levels, counter)
+    if index < 0:
+        return -1
+    node = levels.members.pool[index]
     # The position's fraction is a uniform number of its own.
-    if position - int(position) < weight * core.halves[max(level, levels.base)]:
-        sampler.epoch.credit += CREDIT_PER_PICK * sampler.reads_age
-        return node
-    if sampler.reads_age:
-        sampler.epoch.credit -= 1
-        if weight * core.halves[level] <= 0.5:
-            if sampler.epoch.may_rise:
-                place(core, sampler, node)
-            else:
-                move(core, levels, node, binary_exponent(weight))
-    return -1
+    position = levels.positions[counter & (RING - 1)]
+    chance, level = position - int(position), levels.base + levels.ranks[counter & (RING - 1)]
+    if not sampler.reads_age:
+        return node if chance < levels.entries[node].weight * core.halves[level] else -1
+    return node if accept_aged(core, sampler, node, chance, core.halves[level]) else -1
+
+
+def accept_aged(core: Core, sampler: Sampler, node: int, chance: float, scale: float) -> bool:
+    most, epoch = weigh(core, sampler, node, NOW), sampler.epoch
+    own_scale = core.halves[sampler.levels.entries[node].level]
+    if sampler.least * own_scale > ROUNDING:
+        blame(core, sampler, node, sampler.least)
+    if chance < sampler.least * scale or (
+        chance < most * scale and chance < exact_weight(core, sampler, node) * scale
+    ):
+        epoch.credit += CREDIT_PER_PICK
+        return True
+    epoch.credit -= 1
+    if most * own_scale <= 0.5:  # its bound may have fallen too
+        if epoch.may_rise:
+            place(core, sampler, node)
+        else:
+            move(core, sampler.levels, node, level_of(most))
+    return False
+
+
+@routine
+def exact_weight(core: Core, sampler: Sampler, node: int) -> float:
+    return weigh(core, sampler, node, EXACT)
 
 
 @routine
 def look_ahead(core: Core, sampler: Sampler) -> None:
-    """Fetch the members that draws two batches on will meet, and the data of the batch before."""
+    """Fetch the places of the draws two batches on, and the nodes of the batch before."""
     levels, stream = sampler.levels, sampler.proposal.stream
-    members = levels.members
-    for turn in range(FORESIGHT):
-        node = members.pool[min(levels.foreseen[turn], members.used - 1)]
+    now, pool = stream.counter, levels.members.pool
+    for counter in range(max(levels.located, now), now + 3 * FORESIGHT):
+        locate(core, levels, counter, scatter(counter, stream.key))
+        prefetch(pool, place_of(levels, counter))
+    for counter in range(now + FORESIGHT, now + 2 * FORESIGHT):
+        node = pool[max(place_of(levels, counter), 0)]
         prefetch(levels.entries, node)
         prefetch(core.degrees, node)
         if sampler.reads_age:
             prefetch(core.born, node)
         for number in range(core.states.capacity):
             prefetch(core.states[number].values, node)
-    for turn in range(FORESIGHT):
-        counter = stream.counter + 4 * FORESIGHT + 2 * turn
-        block = members.blocks[level_at(levels, scatter(counter + 1, stream.key))]
-        levels.foreseen[turn] = block.start + int(scatter(counter + 2, stream.key) * span(block))
-        prefetch(members.pool, levels.foreseen[turn])
 
 
 @routine
@@ -147,7 +170,7 @@ def audit(core: Core, sampler: Sampler) -> None:
     back = core.node_slots**fraction - 1 if core.step & 1 else core.node_slots * fraction
     node = core.node_slots - 1 - int(back)
     if not is_dead(core, node):
-        entry, weight = sampler.levels.entries[node], weigh(core, sampler, node, False)
+        entry, weight = sampler.levels.entries[node], exact_weight(core, sampler, node)
         too_high = weight * core.halves[entry.level] > ROUNDING
         if too_high if sampler.reads_age else weight != entry.weight:
             blame(core, sampler, node, weight)

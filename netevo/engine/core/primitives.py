@@ -1,5 +1,6 @@
 """The few operations that have one body here and another in `compiler.intrinsics`."""
 
+import ctypes
 import math
 import numbers
 from collections.abc import Sequence
@@ -14,9 +15,8 @@ def prefetch(buffer: Buffer[Any], index: int) -> None:
     """Hint that an item will be read soon. Any index is safe."""
 
 
-def binary_exponent(value: float) -> int:
-    """The biased exponent of the float just below `value`: value <= 2^(result - 1022)."""
-    return max(math.frexp(math.nextafter(value, 0))[1] + 1022, 0) if value > 5e-324 else 0
+def float_bits(value: float) -> int:
+    return ctypes.c_int64.from_buffer(ctypes.c_double(value)).value
 
 
 def trailing_ones(bits: int) -> int:

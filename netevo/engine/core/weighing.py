@@ -9,11 +9,13 @@ every node at every step.
 import math
 
 from netevo.engine.core.indices import degree
-from netevo.engine.core.layout import OCTAVES, TABULATED_DEGREES, Core, Factor, Sampler, Survey
-from netevo.engine.core.primitives import binary_exponent, call_weight, try_weight
+from netevo.engine.core.layout import AGE_BINS, TABULATED_DEGREES, Core, Factor, Sampler
+from netevo.engine.core.primitives import call_weight, float_bits, try_weight
 from netevo.engine.core.routines import fail, routine
 from netevo.engine.core.slots import birth_number, is_dead
 
+EXACT, NOW, HORIZON = range(3)
+NARROW = 1.25
 ROUNDING = 1 + 1e-9
 LARGEST = 1.7976931348623157e308
 MOST_NODES_STEPWISE = 10_000
@@ -54,25 +56,36 @@ def factor_value(core: Core, factor: Factor) -> float:
     return value
 
 
-def weigh(core: Core, sampler: Sampler, node: int, bounded: bool) -> float:
-    """The node's weight. If `bounded`, `sampler.bound` holds for it through the horizon."""
+def weigh(core: Core, sampler: Sampler, node: int, purpose: int) -> float:
+    """The node's `EXACT` weight, or an upper bound: for `NOW`, or through the `HORIZON`.
+
+    A bound spares the call of a hook that reads only age. `sampler.least` is then a lower bound.
+    """
     k = degree(core, node, sampler.by)
-    weight = bound = kernel_weight(sampler, k)
+    least = most = kernel_weight(sampler, k)
     if sampler.factors.capacity > 0:
         present(core, node)
         for number in range(sampler.factors.capacity):
             factor = sampler.factors[number]
-            value = factor_value(core, factor)
-            weight *= value
-            if bounded and factor.survey.has_risen:
-                value = max(value, highest_ahead(core, sampler, factor))
-            bound *= value
-    if not weight < math.inf:
+            survey, age_bin = factor.survey, bin_of(core.subject.age)
+            if purpose != EXACT and is_narrow(factor, age_bin):
+                low, high = survey.lows[age_bin], survey.highs[age_bin]
+            else:
+                low = high = factor_value(core, factor)
+            if purpose == HORIZON and survey.has_risen:
+                high = max(high, highest_ahead(core, sampler, factor))
+            least, most = least * low, most * high
+    if not least < math.inf:
         core.actor = sampler.part
         number = birth_number(core, node)
         fail(core, "node {} of degree {} has weight inf in its kernel", number, k)
-    sampler.bound = min(bound, LARGEST) if bound > weight else weight
-    return weight
+    sampler.least = least
+    return most if most < LARGEST else LARGEST
+
+
+def is_narrow(factor: Factor, age_bin: int) -> bool:
+    survey = factor.survey
+    return factor.reads_only_age and survey.highs[age_bin] <= NARROW * survey.lows[age_bin]
 
 
 @routine
@@ -80,13 +93,14 @@ def highest_ahead(core: Core, sampler: Sampler, factor: Factor) -> float:
     """A bound on the subject's factor at every later step through the horizon."""
     age, highest = core.subject.age, 0.0
     while sampler.epoch.horizon > core.step:
-        core.subject.age = age + sampler.epoch.horizon - core.step
-        value = try_weight(core, factor.hook)
+        last = core.subject.age = age + sampler.epoch.horizon - core.step
+        is_known = is_narrow(factor, bin_of(last))
+        value = factor.survey.highs[bin_of(last)] if is_known else try_weight(core, factor.hook)
         if 0 <= value < math.inf:
             highest = value
             if factor.survey.has_peaks:
-                for number in range(octave(age), octave(core.subject.age) + 1):
-                    highest = max(highest, factor.survey.peaks[number])
+                for octave in range(bin_of(age) >> 5, (bin_of(last) >> 5) + 1):
+                    highest = max(highest, factor.survey.peaks[octave])
             break
         # The run may end before that age, so it is no error yet.
         sampler.epoch.horizon = (core.step + sampler.epoch.horizon) // 2
@@ -94,20 +108,26 @@ def highest_ahead(core: Core, sampler: Sampler, factor: Factor) -> float:
     return highest
 
 
-def octave(age: int) -> int:
-    return min(max(binary_exponent(float(age)) - 1022, 0), OCTAVES - 1)
+def bin_of(age: int) -> int:
+    """Ages fall in 32 bins an octave: by their exponent as a float, and five bits more."""
+    return min(max((float_bits(float(age)) >> 47) - (1023 << 5), 0), AGE_BINS - 1)
 
 
-def extend(core: Core, factor: Factor, survey: Survey, last_age: int) -> None:
+def extend(core: Core, factor: Factor, last_age: int) -> None:
     """Try the subject's factor at each further age, and stop before any that fails."""
+    survey = factor.survey
     while survey.age < last_age:
         core.subject.age = survey.age + 1
         value = try_weight(core, factor.hook)
         if not 0 <= value < math.inf:
             return
         survey.age += 1
+        number = bin_of(survey.age)
+        is_first = survey.age == 1 or number != bin_of(survey.age - 1)
+        survey.lows[number] = value if is_first else min(survey.lows[number], value)
+        survey.highs[number] = max(survey.highs[number], value)
         if survey.rising and value * ROUNDING < survey.turn:
-            number = octave(survey.turn_age)
+            number = bin_of(survey.turn_age) >> 5
             survey.peaks[number] = max(survey.peaks[number], survey.turn)
             survey.rising, survey.has_peaks = False, True
         elif not survey.rising and value > survey.turn * ROUNDING:
@@ -129,7 +149,7 @@ def survey_ages(core: Core, sampler: Sampler) -> bool:
         if factor.reads_only_age:
             present(core, oldest)
             age = core.subject.age
-            extend(core, factor, survey, age + sampler.epoch.horizon - core.step)
+            extend(core, factor, age + sampler.epoch.horizon - core.step)
             if survey.age < age:
                 core.subject.age = survey.age + 1
                 factor_value(core, factor)  # fails again, this time aloud
