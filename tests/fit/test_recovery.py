@@ -156,7 +156,7 @@ def test_intervals_cover(simulate):
     [
         (INTERIOR, []),
         (INTERIOR + " --simple", []),
-        ("--external c=2.5,a=2 --internal m=1.5,s=1,alpha=0.8 --aging nu=0.5", ["aging"]),
+        ("--external c=2.5,a=2,alpha=0.9 --aging nu=0.5", ["aging"]),
     ],
 )
 def test_each_interval_covers(simulate, flags, weights):
