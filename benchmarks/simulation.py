@@ -67,7 +67,8 @@ def fastest_peer(n: int, c: int = 3):
 
 @functools.cache
 def _fastest(n: int, c: int) -> str:
-    return min(PEERS, key=lambda name: min(seconds(lambda: PEERS[name](n, c)) for _ in range(2)))
+    able = PEERS if c > 1 else ["NetworKit"]  # rustworkx fails at one edge a node
+    return min(able, key=lambda name: min(seconds(lambda: PEERS[name](n, c)) for _ in range(2)))
 
 
 def cases(large: bool) -> Iterator[Case]:
@@ -75,7 +76,7 @@ def cases(large: bool) -> Iterator[Case]:
     netevo.load_plugin(EXAMPLES / "growth.py")
     netevo.load_plugin(EXAMPLES / "introductions.py")
     n = 10**6 if large else 10**5
-    for size in (10**4, 10**6, 10**7) if large else (10**4, 10**5):
+    for size in (10**4, 10**5, 10**6, 10**7) if large else (10**4, 10**5):
         yield from linear(size, aimed=size >= 10**6)
     yield from other_linear(n)
     yield from weighted(n)

@@ -3,39 +3,38 @@
 import contextvars
 import threading
 from collections.abc import Callable
-from typing import Any
+from concurrent.futures import Future, wait
+from typing import TypeVar
 
+T = TypeVar("T")
 TICK_SECONDS = 0.1
 GRACE_SECONDS = 0.4
-WORKER_NAME = "netevo-worker"
 
 
 def interruptible(
-    work: Callable[[], Any], tick: Callable[[], None], stop: Callable[[], None]
-) -> None:
+    work: Callable[[], T],
+    tick: Callable[[], None] = lambda: None,
+    stop: Callable[[], None] = lambda: None,
+) -> T:
     """Do `work` in another thread, since Python handles signals only between its own bytecodes.
 
     The caller ticks while it waits. When interrupted it asks the work to stop, and leaves it behind
-    if it is stuck in a plugin's loop.
+    if it is stuck in a plugin's loop. An executor would wait for it at exit.
     """
-    done, errors = threading.Event(), []
+    outcome: Future[T] = Future()
 
     def body() -> None:
         try:
-            work()
+            outcome.set_result(work())
         except BaseException as error:
-            errors.append(error)
-        finally:
-            done.set()
+            outcome.set_exception(error)
 
-    context = contextvars.copy_context()
     try:
-        threading.Thread(target=context.run, args=[body], name=WORKER_NAME, daemon=True).start()
-        while not done.wait(TICK_SECONDS):
+        threading.Thread(target=contextvars.copy_context().run, args=[body], daemon=True).start()
+        while not wait([outcome], TICK_SECONDS).done:
             tick()
     except BaseException:
         stop()
-        done.wait(GRACE_SECONDS)
+        wait([outcome], GRACE_SECONDS)
         raise
-    if errors:
-        raise errors.pop()
+    return outcome.result()

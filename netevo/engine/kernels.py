@@ -32,9 +32,8 @@ def seek(sampler: Sampler, key: int, counter: int = 0) -> None:
     """Put a sampler's stream at a position, with the draws that it would have made ahead."""
     proposal = sampler.proposal
     proposal.stream.key, proposal.stream.counter = key, counter
-    proposal.known_dead = sampler.levels.located = 0
-    counters = np.arange(counter, counter + -counter % BATCH + BATCH)
-    np.frombuffer(proposal.ahead)[counters % (2 * BATCH)] = scatter(counters, key)  # type: ignore[arg-type,call-overload]
+    proposal.waiting = sampler.levels.located = 0
+    np.frombuffer(proposal.ahead)[:] = scatter(counter + np.arange(BATCH), key)  # type: ignore[arg-type,call-overload]
 
 
 def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memory) -> None:
@@ -56,7 +55,6 @@ def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memor
         sampler.method = layout.CONCAVE if sampler.power > 1 / WIDEST_RATIO else layout.LEVELLED
 
     proposal = sampler.proposal
-    proposal.end = -1
     proposal.end_mass = 0.0 if is_flat else 1.0
     proposal.node_mass = 1.0 if is_flat else ratio * (1 if kernel.by == "total" else 2)
     proposal.set_bits = int(kernel.by == "in")

@@ -32,7 +32,7 @@ from netevo.parts import Part
 from netevo.registry import describe_error
 
 EVENTS_PER_CHUNK = 2**18
-MOST_FORESIGHT = 64
+MOST_FORESIGHT = 1024
 _HALVES = np.ldexp(1.0, 1022 - np.arange(LEVELS))
 
 

@@ -16,6 +16,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
+from netevo.engine.interrupts import interruptible
 from netevo.engine.structs import Struct
 from netevo.errors import NetevoError
 
@@ -106,7 +107,8 @@ def address(key: str, build: Callable[[str], Object], portable: bool = True) -> 
             found = _read(file) if portable else None
             if found is None:
                 _announce()
-                found = build(symbol)
+                # LLVM calls back into Python, where a KeyboardInterrupt would be swallowed.
+                found = interruptible(lambda: build(symbol))
                 if portable and found.portable:
                     _write(file, found)
             if found.needs_numba:

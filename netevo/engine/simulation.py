@@ -150,7 +150,7 @@ class Simulation:
             compiled = self.options.get("compile", True)
             machine = self.machine = Machine(self.prepared, compiled, self.earlier_states)
             machine.expected_nodes = self.target.expected_nodes
-            self._guarded(machine.assemble, lambda: None)
+            machine.assemble()
             load(machine)
             self.target.arm(machine.core)
             if write:
@@ -201,13 +201,10 @@ class Simulation:
 
     def _in_hooks(self, work: Callable[[], None], tick: Callable[[], None]) -> None:
         with self.machine.running():
-            self._guarded(work, tick)
-
-    def _guarded(self, work: Callable[[], None], tick: Callable[[], None]) -> None:
-        if self.machine.compiled:
-            interruptible(work, tick, lambda: setattr(self.machine.core, "stop", True))
-        else:
-            work()
+            if self.machine.compiled:
+                interruptible(work, tick, lambda: setattr(self.machine.core, "stop", True))
+            else:
+                work()
 
     def result(self, copy: bool = True) -> Run:
         saved = state.capture(self.machine, copy)

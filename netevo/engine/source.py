@@ -17,7 +17,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from netevo.model import Model
 
 DEEPEST_FIELD = 4
+VERSIONED = {*sys.stdlib_module_names, "numpy", "netevo"}  # the cache knows their versions
 _MISSING = object()
 
 
@@ -272,23 +273,29 @@ class Reading:
             package = "numpy" if isinstance(value, np.ufunc) else package_of(value)
             label = getattr(value, "__name__", None)
             self._note(package, label or type(value).__name__)
-            if not label or package not in (*sys.stdlib_module_names, "numpy", "netevo"):
+            if not label or package not in VERSIONED:
                 self.portable = False
                 self._identities.append(id(value))
 
     def _shape(self, owner: Any, depth: int) -> Shape:
         shape = Shape(owner)
         for name in sorted(self.attributes) if owner is not None else ():
-            member = next((vars(c)[name] for c in type(owner).__mro__ if name in vars(c)), None)
-            if isinstance(member, FunctionType) and name not in getattr(owner, "__dict__", ()):
-                shape.methods[name] = member
-                self._note(name)
-                self._visit(member, ())
-                continue
             try:
-                value = getattr(owner, name)
-            except Exception:  # not one of its attributes, or a property that needs a run
+                value = getattr(owner, name, _MISSING)
+            except Exception:  # a property that needs a run
                 continue
+            if value is _MISSING:
+                continue
+            if (
+                isinstance(value, MethodType)
+                and value.__self__ is owner
+                and type(value.__func__) is FunctionType
+            ):
+                shape.methods[name] = value.__func__
+                self._note(name)
+                self._visit(value.__func__, ())
+                continue
+            member = getattr(type(owner), name, None)
             self.generators += [value] * is_generator(value)
             if helper := helper_function(value, self.home):
                 value = helper

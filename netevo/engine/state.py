@@ -61,7 +61,7 @@ class Draws:
 
     stage_start: int
     streams: dict[str, tuple[int, int]]
-    known_dead: dict[str, int]
+    queues: dict[str, list[int]]
     generators: str
     placed: int
     changed: Array
@@ -99,7 +99,7 @@ def capture(machine: Machine, copy: bool) -> Saved:
     draws = Draws(
         core.stage_start,
         {name: (stream.key, stream.counter) for name, stream in streams.items()},
-        {name: sampler.proposal.known_dead for name, sampler in samplers.items()},
+        {name: s.proposal.queue[: s.proposal.waiting] for name, s in samplers.items()},
         machine.generators.save(),
         core.placed,
         take(core.changed, core.changed_count),
@@ -176,7 +176,8 @@ def restore_draws(machine: Machine, draws: Draws) -> None:
     machine.generators.restore(draws.generators)
     for name, sampler in machine.named_samplers.items():
         kernels.seek(sampler, *draws.streams[name])
-        sampler.proposal.known_dead = draws.known_dead[name]
+        queue = draws.queues[name]
+        sampler.proposal.queue[: len(queue)], sampler.proposal.waiting = queue, len(queue)
         if sampler.method == layout.LEVELLED:
             _restore_levels(machine, sampler, draws.levels[name])
     if core.placed:

@@ -62,9 +62,14 @@ def _float_bits(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
     return builder.bitcast(arguments[0], WORD)
 
 
-@intrinsic(primitives.trailing_ones, lambda _: signature(types.int64, types.int64))
-def _trailing_ones(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
-    return builder.cttz(builder.not_(arguments[0]), cgutils.false_bit)
+@intrinsic(primitives.count_ones, lambda _: signature(types.int64, types.int64))
+def _count_ones(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+    return builder.ctpop(arguments[0])
+
+
+@intrinsic(primitives.is_index, lambda *_: signature(types.boolean, types.int64, types.int64))
+def _is_index(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+    return builder.icmp_unsigned("<", *arguments)
 
 
 def _type_whole(value: Any) -> Any:

@@ -61,15 +61,19 @@ def remove_node(core: Core, node: int) -> None:
     core.dead_nodes += 1
 
 
+def slack(slots: int) -> int:
+    return max(slots >> 9, min(slots >> 3, 64))
+
+
 @routine
 def widen(core: Core, nodes: int, edges: int) -> None:
-    """Make room, and move the spans in jumps, so that a prefetched address is rarely wrong."""
+    """Make room, and move the spans in jumps, so that draws can be made in advance."""
     if max(nodes, edges) > MAX_SLOTS:
         fail(core, "the network has outgrown the limit of {} nodes or edges", MAX_SLOTS, 0)
     if nodes > core.node_span:
-        core.node_span = min(nodes + (nodes >> 9), MAX_SLOTS)
+        core.node_span = min(nodes + slack(nodes), MAX_SLOTS)
     if 2 * edges > core.end_span:
-        core.end_span = 2 * min(edges + (edges >> 9), MAX_SLOTS)
+        core.end_span = 2 * min(edges + slack(edges), MAX_SLOTS)
     reserve(core, core.born, core.node_span)
     reserve(core, core.dead, (core.node_span >> 3) + 1)
     reserve(core, core.ends, core.end_span)

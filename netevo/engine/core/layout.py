@@ -17,7 +17,7 @@ from netevo.engine.structs import (
 
 MAX_SLOTS = 2**30  # for nodes, and for edges: an edge's two ends are numbered in 32 bits
 MAX_STEPS = 4_000_000_000  # birth steps are kept in 32 bits
-BATCH = 32  # draws made at a time, one batch before they are used
+BATCH = 16  # draws made at a time: the processor drops prefetches that come in longer bursts
 RANKS = 32
 RING = 32
 STAMPS = 1024
@@ -164,15 +164,16 @@ class Proposal(Struct):
     """Draws in proportion to offset + degree: a uniform edge end, or a uniform node."""
 
     stream: Stream
-    ahead: Annotated[list[float], ctypes.c_double * (2 * BATCH)]
-    known_dead: int  # a bit for each draw of this batch that is sure to miss
+    ahead: Annotated[list[float], ctypes.c_double * BATCH]
+    queue: Annotated[list[int], ctypes.c_int64 * BATCH]  # ends, and nodes bitwise inverted
+    waiting: int
     ends: float  # the range of a draw, in which the ends come first
     total: float
     end_mass: float  # 1, or 0 for a uniform kernel
     node_mass: float
+    nodes_per_mass: float
     set_bits: int  # these two turn any end into its edge's source or target
     kept_bits: int
-    end: int  # the end that the last draw went through, or -1
     tangent_offset: float
     tangent_slope: float
 
@@ -261,7 +262,7 @@ class Core(Struct):
     numbered: int
     swept: int
     waste: int  # draws that hit a dead slot since the last sweep
-    renumbering: Int32s
+    ranks: Int64s  # for each 32 slots, the living nodes before them and a bit for each: small enough to stay in cache
 
     edges_lost: int  # edges that went with their node, or -1 if nobody counted
     has_degrees: bool

@@ -19,8 +19,12 @@ def float_bits(value: float) -> int:
     return ctypes.c_int64.from_buffer(ctypes.c_double(value)).value
 
 
-def trailing_ones(bits: int) -> int:
-    return ((bits + 1) & ~bits).bit_length() - 1
+def count_ones(bits: int) -> int:
+    return bits.bit_count()
+
+
+def is_index(value: int, length: int) -> bool:
+    return 0 <= value < length
 
 
 def whole(value: int) -> int:

@@ -1,11 +1,20 @@
 """Samplers that keep no structure of their own: for linear kernels, and those under a line."""
 
 from netevo.engine.core.indices import degree, index_degrees
-from netevo.engine.core.layout import BATCH, CONCAVE, TOTAL, Core, Proposal, Sampler
-from netevo.engine.core.primitives import prefetch, trailing_ones
+from netevo.engine.core.layout import (
+    BATCH,
+    CONCAVE,
+    LEVELLED,
+    MAX_SLOTS,
+    TOTAL,
+    Core,
+    Proposal,
+    Sampler,
+)
+from netevo.engine.core.primitives import is_index, prefetch
 from netevo.engine.core.randomness import scatter, uniform
 from netevo.engine.core.routines import routine
-from netevo.engine.core.slots import is_dead, is_live_end
+from netevo.engine.core.slots import death_mark, is_dead, is_live_end
 from netevo.engine.core.weighing import kernel_weight
 
 WORTH_SIFTING = 2**16  # ends
@@ -13,60 +22,64 @@ WORTH_SIFTING = 2**16  # ends
 
 def propose(core: Core, proposal: Proposal) -> int:
     """One draw. Returns -1 if it fell on an empty or dead slot."""
-    counter = proposal.stream.counter
-    if counter & (BATCH - 1) == 0:
-        draw_ahead(core, proposal)
-    if core.dead_nodes > 0:
-        counter += trailing_ones(proposal.known_dead >> (counter & (BATCH - 1)))
-    proposal.stream.counter = counter + 1
-    position = proposal.ahead[counter & (2 * BATCH - 1)] * proposal.total
-    if position < proposal.ends:
-        end = (int(position) | proposal.set_bits) & proposal.kept_bits
-        proposal.end = end
-        return core.ends[end] if end < 2 * core.edge_slots and is_live_end(core, end) else -1
-    proposal.end = -1
-    if position >= proposal.total:
-        return -1
-    node = int((position - proposal.ends) / proposal.node_mass)
-    return node if node < core.node_slots and not is_dead(core, node) else -1
+    if proposal.waiting == 0:
+        draw_batch(core, proposal)
+    proposal.waiting -= 1
+    slot = proposal.queue[proposal.waiting]
+    if slot >= 0:
+        return core.ends[slot] if slot >> 1 < core.edge_slots and is_live_end(core, slot) else -1
+    return ~slot if ~slot < core.node_slots and not is_dead(core, ~slot) else -1
+
+
+def last_end(sampler: Sampler) -> int:
+    """The edge end through which the last draw went; negative if it went through none."""
+    proposal = sampler.proposal
+    return -1 if sampler.method == LEVELLED else proposal.queue[proposal.waiting]
 
 
 @routine
-def draw_ahead(core: Core, proposal: Proposal) -> None:
-    """Draw the batch after this one and fetch its ends, so that the cache misses overlap."""
-    now, total = proposal.stream.counter, proposal.total
-    for counter in range(now + BATCH, now + 2 * BATCH):
-        fraction = scatter(counter, proposal.stream.key)
-        proposal.ahead[counter & (2 * BATCH - 1)] = fraction
-        prefetch(core.ends, int(min(fraction * total, proposal.ends)))
-    proposal.known_dead = 0
-    if core.dead_nodes > 0 and proposal.ends > WORTH_SIFTING:
-        sift(core, proposal)
+def draw_batch(core: Core, proposal: Proposal) -> None:
+    """Queue a batch of draws, and fetch the ends of the next, so that its cache misses overlap."""
+    counter, key = proposal.stream.counter, proposal.stream.key
+    ends, total = proposal.ends, proposal.total
+    proposal.stream.counter += BATCH
+    for turn in range(BATCH):
+        position = proposal.ahead[turn] * total
+        if position < ends:
+            proposal.queue[turn] = (int(position) | proposal.set_bits) & proposal.kept_bits
+        else:
+            proposal.queue[turn] = ~int(min((position - ends) * proposal.nodes_per_mass, MAX_SLOTS))
+    proposal.waiting = (
+        sift(core, proposal) if core.dead_nodes > 0 and ends > WORTH_SIFTING else BATCH
+    )
+    for turn in range(BATCH):
+        fraction = proposal.ahead[turn] = scatter(counter + BATCH + turn, key)
+        prefetch(core.ends, int(min(fraction * total, ends)))
 
 
-def sift(core: Core, proposal: Proposal) -> None:
-    """Mark this batch's draws of dead edges. Done here, without branches, they cost far less."""
-    filled, known_dead = 2.0 * core.edge_slots, 0
-    first = proposal.stream.counter & BATCH
-    for turn in range(BATCH - 1):  # the last stays unmarked, so that no skip leaves the batch
-        position = proposal.ahead[first + turn] * proposal.total
-        end = int(min(position, filled - 1))
+def sift(core: Core, proposal: Proposal) -> int:
+    """Drop the queued draws of dead edges. Done here, without branches, they cost far less."""
+    kept = 1  # the first stays, so that the queue is never left empty
+    for turn in range(1, BATCH):
+        slot = proposal.queue[turn]
+        end = slot if is_index(slot, 2 * core.edge_slots) else 0
         u, v = max(core.ends[end], 0), max(core.ends[end ^ 1], 0)
-        marks = (core.dead[u >> 3] >> (u & 7)) | (core.dead[v >> 3] >> (v & 7))
-        dead = (marks | (core.ends[end] < 0)) & (position < filled)
-        known_dead |= dead << turn
-        core.waste += dead
-    proposal.known_dead = known_dead
+        proposal.queue[kept] = slot
+        dead = death_mark(core, u) | death_mark(core, v) | (core.ends[end] < 0)
+        kept += 1 - (dead & (end == slot))
+    core.waste += BATCH - kept
+    return kept
 
 
 def aim(core: Core, sampler: Sampler) -> None:
-    """Follow a change of the spans."""
+    """Follow a change of the spans, which makes queued draws void."""
     proposal = sampler.proposal
     if sampler.method == CONCAVE:
         fit_tangent(core, sampler)
     proposal.ends = proposal.end_mass * core.end_span
     proposal.total = proposal.ends + proposal.node_mass * core.node_span
-    proposal.known_dead = 0
+    proposal.nodes_per_mass = 1 / proposal.node_mass if proposal.node_mass > 1e-300 else 1e300
+    proposal.waiting = 0
 
 
 def is_among(core: Core, node: int, start: int, count: int) -> bool:
@@ -123,5 +136,5 @@ def draw_by_scan(core: Core, sampler: Sampler, start: int, excluded: int) -> int
             if uniform(core.stream) * total < weight:
                 chosen = node
     core.has_degrees = had_degrees  # keeping them would slow the rest of the run
-    sampler.proposal.end = -1
+    sampler.proposal.queue[sampler.proposal.waiting] = -1  # for `last_end`
     return chosen

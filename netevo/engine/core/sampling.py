@@ -14,7 +14,7 @@ from netevo.engine.core.layout import (
 )
 from netevo.engine.core.levelled import draw_by_level
 from netevo.engine.core.pairs import has_edge
-from netevo.engine.core.proposals import draw_by_rejection, is_among, propose
+from netevo.engine.core.proposals import draw_by_rejection, is_among, last_end, propose
 from netevo.engine.core.routines import fail, reserve, routine
 from netevo.engine.core.slots import tally
 
@@ -76,7 +76,7 @@ def pick_edge(core: Core, sampler: Sampler) -> int:
     if node < 0:
         return -1
     # A draw that went through an edge end has chosen uniformly among the node's ends already.
-    end = sampler.proposal.end
+    end = last_end(sampler)
     return (end if end >= 0 else random_end(core, node, sampler.by)) >> 1
 
 

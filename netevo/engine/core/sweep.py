@@ -2,8 +2,9 @@
 
 from netevo.engine.core.changes import widen
 from netevo.engine.core.layout import Core
+from netevo.engine.core.primitives import count_ones
 from netevo.engine.core.routines import reserve, routine
-from netevo.engine.core.slots import birth_number
+from netevo.engine.core.slots import birth_number, death_mark
 from netevo.engine.structs import Int32s
 
 
@@ -18,21 +19,30 @@ def is_due(core: Core) -> bool:
 @routine
 def gather(core: Core, ends: Int32s) -> int:
     """Number the living nodes, and write the living edges in those numbers. Returns their count."""
-    renumbering = core.renumbering
-    reserve(core, renumbering, core.node_slots)
+    words = (core.node_slots + 31) >> 5
+    reserve(core, core.dead, 4 * words)
+    reserve(core, core.ranks, words)
     living = 0
-    # Deaths are unpredictable, so both loops use arithmetic in place of branches.
-    for node in range(core.node_slots):
-        dead = (core.dead[node >> 3] >> (node & 7)) & 1
-        renumbering[node] = living | -dead
-        living += 1 - dead
+    for word in range(words):
+        alive = 0
+        for byte in range(4):
+            alive |= (255 - core.dead[4 * word + byte]) << (8 * byte)
+        core.ranks[word] = (living << 32) | alive
+        living += count_ones(alive)
     kept = 0
+    # Deaths are unpredictable, so this uses arithmetic in place of branches.
     for edge in range(core.edge_slots):
         u, v = core.ends[2 * edge], core.ends[2 * edge + 1]
-        source, target = renumbering[max(u, 0)], renumbering[max(v, 0)]
+        source, target = renumbered(core, max(u, 0)), renumbered(core, max(v, 0))
         ends[2 * kept], ends[2 * kept + 1] = source, target
         kept += (u | source | target) >= 0
     return kept
+
+
+def renumbered(core: Core, node: int) -> int:
+    """The count of living nodes before this one, or -1 if it is dead."""
+    word, bit = core.ranks[node >> 5], node & 31
+    return ((word >> 32) + count_ones(word & ((1 << bit) - 1))) | (((word >> bit) & 1) - 1)
 
 
 @routine
@@ -48,7 +58,7 @@ def sweep(core: Core) -> None:
             for number in range(core.states.capacity):
                 values = core.states[number].values
                 values[kept] = values[node]
-            kept += core.renumbering[node] >= 0
+            kept += 1 - death_mark(core, node)
         for byte in range((core.node_slots + 7) >> 3):
             core.dead[byte] = 0
         core.swept += core.dead_nodes
