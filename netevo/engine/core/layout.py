@@ -171,7 +171,6 @@ class Proposal(Struct):
     total: float
     end_mass: float  # 1, or 0 for a uniform kernel
     node_mass: float
-    nodes_per_mass: float
     set_bits: int  # these two turn any end into its edge's source or target
     kept_bits: int
     tangent_offset: float
@@ -262,7 +261,7 @@ class Core(Struct):
     numbered: int
     swept: int
     waste: int  # draws that hit a dead slot since the last sweep
-    ranks: Int64s  # for each 32 slots, the living nodes before them and a bit for each: small enough to stay in cache
+    ranks: Int64s  # for each 32 slots, the living nodes before them and a bit for each
 
     edges_lost: int  # edges that went with their node, or -1 if nobody counted
     has_degrees: bool

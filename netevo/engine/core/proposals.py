@@ -48,7 +48,8 @@ def draw_batch(core: Core, proposal: Proposal) -> None:
         if position < ends:
             proposal.queue[turn] = (int(position) | proposal.set_bits) & proposal.kept_bits
         else:
-            proposal.queue[turn] = ~int(min((position - ends) * proposal.nodes_per_mass, MAX_SLOTS))
+            node = (position - ends) / proposal.node_mass if position < total else MAX_SLOTS
+            proposal.queue[turn] = ~int(min(node, MAX_SLOTS))
     proposal.waiting = (
         sift(core, proposal) if core.dead_nodes > 0 and ends > WORTH_SIFTING else BATCH
     )
@@ -78,7 +79,6 @@ def aim(core: Core, sampler: Sampler) -> None:
         fit_tangent(core, sampler)
     proposal.ends = proposal.end_mass * core.end_span
     proposal.total = proposal.ends + proposal.node_mass * core.node_span
-    proposal.nodes_per_mass = 1 / proposal.node_mass if proposal.node_mass > 1e-300 else 1e300
     proposal.waiting = 0
 
 
