@@ -127,13 +127,18 @@ class Run:
         return _histogram(self.degrees)
 
     @cached_property
-    def loops(self) -> int:
-        return 0 if self.model.simple else census.loops(self.edges)
+    def _loops_and_repeats(self) -> tuple[int, int]:
+        model = self.model
+        return (0, 0) if model.simple else census.loops_and_repeats(self.edges, model.directed)
 
-    @cached_property
+    @property
+    def loops(self) -> int:
+        return self._loops_and_repeats[0]
+
+    @property
     def parallel_edges(self) -> int:
         """The edges that repeat an earlier one."""
-        return 0 if self.model.simple else census.parallel_edges(self.edges, self.model.directed)
+        return self._loops_and_repeats[1]
 
     @cached_property
     def node_ids(self) -> NDArray[np.int64]:

@@ -31,32 +31,28 @@ def _count_ends(ends: Int32s, first: int, stride: int, counts: Int64s) -> None:
         counts[ends[end]] += 1
 
 
-def loops(edges: NDArray[np.int32]) -> int:
-    pieces = (edges[first : first + PIECE] for first in range(0, len(edges), PIECE))
-    return sum(int(np.count_nonzero(piece[:, 0] == piece[:, 1])) for piece in pieces)
-
-
-def parallel_edges(edges: NDArray[np.int32], directed: bool) -> int:
-    """The edges that repeat an earlier one."""
+def loops_and_repeats(edges: NDArray[np.int32], directed: bool) -> tuple[int, int]:
+    """The loops, and the edges that repeat an earlier one."""
     if len(edges) >= COMPILED_FROM:
         ends = Int32s()
         ends.attach(edges)
-        if (count := native.call(_count_repeats_in_groups, ends)) >= 0:
-            return int(count)
-    keys = np.empty(len(edges), np.int64)
+        if (repeats := native.call(_count_repeats_in_growth, ends)) >= 0:
+            return 0, repeats
+    keys, loops = np.empty(len(edges), np.int64), 0
     for first in range(0, len(edges), PIECE):
         source, target = edges[first : first + PIECE].T
         keys[first : first + PIECE] = pair_keys(source, target, directed)
+        loops += int(np.count_nonzero(source == target))
     keys.sort()
-    return int(np.count_nonzero(keys[1:] == keys[:-1]))
+    return loops, int(np.count_nonzero(keys[1:] == keys[:-1]))
 
 
-def _count_repeats_in_groups(ends: Int32s) -> int:
-    """Where every edge came with its source node, repeats lie side by side. Otherwise, -1."""
+def _count_repeats_in_growth(ends: Int32s) -> int:
+    """If every edge came with its source, to an older node, repeats are close by. If not, -1."""
     repeats, start = 0, 0
     for end in range(0, ends.capacity, 2):
         source, target = ends[end], ends[end + 1]
-        if source < max(target, ends[start]) or end - start > 2 * LONGEST_GROUP:
+        if source <= target or source < ends[start] or end - start > 2 * LONGEST_GROUP:
             return -1
         start = end if source > ends[start] else start
         earlier = start

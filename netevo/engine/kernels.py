@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from netevo.engine.binding import Binding
 from netevo.engine.core import layout
-from netevo.engine.core.layout import BATCH, TABULATED_DEGREES, Factor, Sampler
-from netevo.engine.core.randomness import scatter
+from netevo.engine.core.layout import TABULATED_DEGREES, Factor, Sampler
 from netevo.engine.core.weighing import MOST_NODES_STEPWISE, STEPWISE
 from netevo.engine.memory import Memory
 from netevo.engine.monotony import is_monotone_in_age
@@ -26,14 +25,6 @@ WIDEST_RATIO = 1e15
 
 def stream_key(*names: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(names).encode()).digest()[:8], signed=True)
-
-
-def seek(sampler: Sampler, key: int, counter: int = 0) -> None:
-    """Put a sampler's stream at a position, with the draws that it would have made ahead."""
-    proposal = sampler.proposal
-    proposal.stream.key, proposal.stream.counter = key, counter
-    proposal.waiting = sampler.levels.located = 0
-    np.frombuffer(proposal.ahead)[:] = scatter(counter + np.arange(BATCH), key)  # type: ignore[arg-type,call-overload]
 
 
 def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memory) -> None:

@@ -10,7 +10,7 @@ from netevo.engine import kernels
 from netevo.engine.core import layout
 from netevo.engine.core.changes import widen
 from netevo.engine.core.indices import index_degrees
-from netevo.engine.core.layout import COUNTS, LEVELS, Levels, Sampler
+from netevo.engine.core.layout import COUNTS, LEVELS, Levels, Proposal, Sampler
 from netevo.engine.core.levels import add_up
 from netevo.engine.core.sweep import drop_indices, gather
 from netevo.engine.machine import Machine
@@ -61,7 +61,7 @@ class Draws:
 
     stage_start: int
     streams: dict[str, tuple[int, int]]
-    queues: dict[str, list[int]]
+    queues: dict[str, tuple[list[int], list[int]]]
     generators: str
     placed: int
     changed: Array
@@ -99,7 +99,7 @@ def capture(machine: Machine, copy: bool) -> Saved:
     draws = Draws(
         core.stage_start,
         {name: (stream.key, stream.counter) for name, stream in streams.items()},
-        {name: s.proposal.queue[: s.proposal.waiting] for name, s in samplers.items()},
+        {name: _drawn_ahead(s.proposal) for name, s in samplers.items()},
         machine.generators.save(),
         core.placed,
         take(core.changed, core.changed_count),
@@ -160,24 +160,31 @@ def restore_counts(machine: Machine, counts: dict[str, dict[str, int]]) -> None:
 def seed_streams(machine: Machine, *names: object) -> None:
     machine.core.stream.key, machine.core.stream.counter = kernels.stream_key(*names), 0
     for name, sampler in machine.named_samplers.items():
-        kernels.seek(sampler, kernels.stream_key(*names, name))
+        _seek(sampler, kernels.stream_key(*names, name), 0, [], [])
     machine.generators.seed(*names)
+
+
+def _seek(sampler: Sampler, key: int, counter: int, queue: list[int], coming: list[int]) -> None:
+    proposal = sampler.proposal
+    proposal.stream.key, proposal.stream.counter = key, counter
+    proposal.queue[: len(queue)], proposal.waiting = queue, len(queue)
+    proposal.coming[: len(coming)], proposal.primed = coming, bool(coming)
+    sampler.levels.located = 0
+
+
+def _drawn_ahead(proposal: Proposal) -> tuple[list[int], list[int]]:
+    return proposal.queue[: proposal.waiting], list(proposal.coming) * proposal.primed
 
 
 def restore_draws(machine: Machine, draws: Draws) -> None:
     core = machine.core
-    core.stage_start, core.placed, core.changed_count = (
-        draws.stage_start,
-        draws.placed,
-        len(draws.changed),
-    )
+    core.stage_start, core.placed = draws.stage_start, draws.placed
     core.stream.key, core.stream.counter = draws.streams["net"]
     machine.memory.fill(core.changed, draws.changed)
+    core.changed_count = len(draws.changed)
     machine.generators.restore(draws.generators)
     for name, sampler in machine.named_samplers.items():
-        kernels.seek(sampler, *draws.streams[name])
-        queue = draws.queues[name]
-        sampler.proposal.queue[: len(queue)], sampler.proposal.waiting = queue, len(queue)
+        _seek(sampler, *draws.streams[name], *draws.queues[name])
         if sampler.method == layout.LEVELLED:
             _restore_levels(machine, sampler, draws.levels[name])
     if core.placed:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -67,7 +68,10 @@ class NetworkData:
         """An igraph graph. Labels become the vertex attribute `name`."""
         import igraph
 
-        graph = igraph.Graph(n=self.node_count, edges=self.edges, directed=self.directed)
+        # igraph reads an iterator of pairs three times as fast as it reads an array.
+        pieces = np.array_split(self.edges, self.edge_count // 2**16 + 1)
+        pairs = chain.from_iterable(zip(*piece.T.tolist(), strict=True) for piece in pieces)
+        graph = igraph.Graph(n=self.node_count, edges=pairs, directed=self.directed)
         if self.labels is not None:
             graph.vs["name"] = self.names
         for name, values in self.node_attributes.items():

@@ -23,7 +23,7 @@ RING = 32
 STAMPS = 1024
 TABULATED_DEGREES = 256
 LEVELS = 2048  # one for each binary exponent of a float64
-OCTAVES = 34
+OCTAVES = 64
 AGE_BINS = 32 * OCTAVES
 
 TOTAL, IN, OUT = range(3)
@@ -146,6 +146,7 @@ class Levels(Struct):
     located: int  # draws before this one have their place in the two rings
     ranks: Annotated[list[int], ctypes.c_int64 * RING]
     positions: Annotated[list[float], ctypes.c_double * RING]
+    hints: Annotated[list[int], ctypes.c_int64 * RING]  # places in the pool, to prefetch
 
 
 @struct
@@ -164,7 +165,8 @@ class Proposal(Struct):
     """Draws in proportion to offset + degree: a uniform edge end, or a uniform node."""
 
     stream: Stream
-    ahead: Annotated[list[float], ctypes.c_double * BATCH]
+    coming: Annotated[list[int], ctypes.c_int64 * BATCH]
+    primed: bool  # whether `coming` holds draws
     queue: Annotated[list[int], ctypes.c_int64 * BATCH]  # ends, and nodes bitwise inverted
     waiting: int
     ends: float  # the range of a draw, in which the ends come first

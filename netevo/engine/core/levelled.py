@@ -150,9 +150,10 @@ def look_ahead(core: Core, sampler: Sampler) -> None:
     now, pool = stream.counter, levels.members.pool
     for counter in range(max(levels.located, now), now + 3 * FORESIGHT):
         locate(core, levels, counter, scatter(counter, stream.key))
-        prefetch(pool, place_of(levels, counter))
+        hint = levels.hints[counter & (RING - 1)] = max(place_of(levels, counter), 0)
+        prefetch(pool, hint)
     for counter in range(now + FORESIGHT, now + 2 * FORESIGHT):
-        node = pool[max(place_of(levels, counter), 0)]
+        node = pool[min(levels.hints[counter & (RING - 1)], pool.capacity - 1)]
         prefetch(levels.entries, node)
         prefetch(core.degrees, node)
         if sampler.reads_age:

@@ -97,11 +97,16 @@ def add_up(levels: Levels) -> None:
     levels.located = 0
 
 
+def halve(levels: Levels, target: float, low: int, step: int) -> int:
+    """One round of a binary search, without a branch: positive floats are ordered as their bits."""
+    return low + (step & ((float_bits(levels.starts[low + step]) - float_bits(target) - 1) >> 63))
+
+
 def locate(core: Core, levels: Levels, counter: int, fraction: float) -> None:
     """Work out where a draw falls: its rank, and its position among that rank's places."""
-    target, found = fraction * levels.starts[RANKS], 0
-    for step in (16, 8, 4, 2, 1):
-        found += step * (levels.starts[found + step] <= target)
+    target = fraction * levels.starts[RANKS]
+    found = halve(levels, target, halve(levels, target, halve(levels, target, 0, 16), 8), 4)
+    found = halve(levels, target, halve(levels, target, found, 2), 1)
     levels.ranks[counter & (RING - 1)] = found
     levels.positions[counter & (RING - 1)] = (target - levels.starts[found]) * core.halves[
         1022 + found

@@ -11,7 +11,7 @@ from netevo.engine.core.layout import (
     Proposal,
     Sampler,
 )
-from netevo.engine.core.primitives import is_index, prefetch
+from netevo.engine.core.primitives import prefetch
 from netevo.engine.core.randomness import scatter, uniform
 from netevo.engine.core.routines import routine
 from netevo.engine.core.slots import death_mark, is_dead, is_live_end
@@ -39,37 +39,46 @@ def last_end(sampler: Sampler) -> int:
 
 @routine
 def draw_batch(core: Core, proposal: Proposal) -> None:
-    """Queue a batch of draws, and fetch the ends of the next, so that its cache misses overlap."""
-    counter, key = proposal.stream.counter, proposal.stream.key
+    """Queue the batch that was drawn last time, and draw the next."""
+    if not proposal.primed:
+        draw_ahead(core, proposal)
+    if core.dead_nodes > 0 and proposal.ends > WORTH_SIFTING:
+        sift(core, proposal)
+    else:
+        for turn in range(BATCH):
+            proposal.queue[turn] = proposal.coming[turn]
+        proposal.waiting = BATCH
+    draw_ahead(core, proposal)
+
+
+def draw_ahead(core: Core, proposal: Proposal) -> None:
+    """Cache misses are the main cost of a draw. Fetched early and together, they overlap."""
+    first, key = proposal.stream.counter, proposal.stream.key
     ends, total = proposal.ends, proposal.total
-    proposal.stream.counter += BATCH
     for turn in range(BATCH):
-        position = proposal.ahead[turn] * total
+        position = scatter(first + turn, key) * total
         if position < ends:
-            proposal.queue[turn] = (int(position) | proposal.set_bits) & proposal.kept_bits
+            slot = (int(position) | proposal.set_bits) & proposal.kept_bits
+            prefetch(core.ends, slot)
+        elif position < total:
+            slot = ~int(min((position - ends) / proposal.node_mass, MAX_SLOTS))
         else:
-            node = (position - ends) / proposal.node_mass if position < total else MAX_SLOTS
-            proposal.queue[turn] = ~int(min(node, MAX_SLOTS))
-    proposal.waiting = (
-        sift(core, proposal) if core.dead_nodes > 0 and ends > WORTH_SIFTING else BATCH
-    )
-    for turn in range(BATCH):
-        fraction = proposal.ahead[turn] = scatter(counter + BATCH + turn, key)
-        prefetch(core.ends, int(min(fraction * total, ends)))
+            slot = ~MAX_SLOTS
+        proposal.coming[turn] = slot
+    proposal.stream.counter, proposal.primed = first + BATCH, True
 
 
-def sift(core: Core, proposal: Proposal) -> int:
-    """Drop the queued draws of dead edges. Done here, without branches, they cost far less."""
-    kept = 1  # the first stays, so that the queue is never left empty
+def sift(core: Core, proposal: Proposal) -> None:
+    """Queue all but the draws of dead edges. Dropped here, without branches, they cost far less."""
+    proposal.queue[0], kept = proposal.coming[0], 1  # the queue must not be left empty
     for turn in range(1, BATCH):
-        slot = proposal.queue[turn]
-        end = slot if is_index(slot, 2 * core.edge_slots) else 0
+        slot = proposal.queue[kept] = proposal.coming[turn]
+        end = min(max(slot, 0), 2 * core.edge_slots - 1)
         u, v = max(core.ends[end], 0), max(core.ends[end ^ 1], 0)
-        proposal.queue[kept] = slot
         dead = death_mark(core, u) | death_mark(core, v) | (core.ends[end] < 0)
         kept += 1 - (dead & (end == slot))
     core.waste += BATCH - kept
-    return kept
+    proposal.waiting = kept
 
 
 def aim(core: Core, sampler: Sampler) -> None:
@@ -79,7 +88,7 @@ def aim(core: Core, sampler: Sampler) -> None:
         fit_tangent(core, sampler)
     proposal.ends = proposal.end_mass * core.end_span
     proposal.total = proposal.ends + proposal.node_mass * core.node_span
-    proposal.waiting = 0
+    proposal.waiting, proposal.primed = 0, False
 
 
 def is_among(core: Core, node: int, start: int, count: int) -> bool:

@@ -110,7 +110,7 @@ def highest_ahead(core: Core, sampler: Sampler, factor: Factor) -> float:
 
 def bin_of(age: int) -> int:
     """Ages fall in 32 bins an octave: by their exponent as a float, and five bits more."""
-    return min(max((float_bits(float(age)) >> 47) - (1023 << 5), 0), AGE_BINS - 1)
+    return ((float_bits(float(age)) >> 47) - (1023 << 5)) & (AGE_BINS - 1)
 
 
 def extend(core: Core, factor: Factor, last_age: int) -> None:
