@@ -31,6 +31,7 @@ class Binding:
         assert method is not None
         self.part, self.name, self.method = part, name, method
         self.reading = Reading(method)
+        self.digest = self.reading.digest
         self.code: int | None = None
         self.obstacle: str | None = None
         self._keep: list[Any] = []

@@ -195,9 +195,9 @@ class Network(Struct):
         """Remove a node and its edges."""
         changes.remove_node(self._core, checked_node(self._core, node))
 
-    def count_skip(self) -> None:
+    def count_skip(self, times: int = 1) -> None:
         """Record in the result that something could not be done."""
-        tally(self._core, SKIPPED, 1)
+        tally(self._core, SKIPPED, whole(times))
 
     def count_redraw(self) -> None:
         """Record in the result that a pick was thrown away."""

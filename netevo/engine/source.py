@@ -6,23 +6,21 @@ no edit can leave stale compiled code behind.
 
 from __future__ import annotations
 
-import builtins
 import dataclasses
-import dis
 import hashlib
 import itertools
 import numbers
 import random
 import sys
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
+from netevo.engine.bytecode import MISSING, Reference, helper_function, package_of, resolve, scan
 from netevo.fields import Kernel, NodeState
 from netevo.hooks import MechanismHooks, hook_names
 
@@ -31,102 +29,6 @@ if TYPE_CHECKING:
 
 DEEPEST_FIELD = 4
 VERSIONED = {*sys.stdlib_module_names, "numpy", "netevo"}  # the cache knows their versions
-_MISSING = object()
-
-
-@attrs.frozen
-class Reference:
-    """A global or closure variable, with the attributes taken from it, as in `np.linalg.norm`."""
-
-    names: tuple[str, ...]
-    line: int
-
-
-@attrs.frozen
-class Scan:
-    references: tuple[Reference, ...]
-    attributes: frozenset[str]
-    stored: frozenset[str]
-    digest: bytes
-
-
-@lru_cache(maxsize=4096)
-def scan(code: CodeType) -> Scan:
-    references: list[Reference] = []
-    attributes, stored, chained = set(), set(), False
-    for op in dis.get_instructions(code):
-        is_attribute = op.opname in ("LOAD_ATTR", "LOAD_METHOD")
-        is_variable = op.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
-        if is_variable:
-            line = op.positions.lineno if op.positions else None
-            references.append(Reference((op.argval,), line or code.co_firstlineno))
-        elif is_attribute:
-            attributes.add(op.argval)
-            if chained:
-                references[-1] = Reference((*references[-1].names, op.argval), references[-1].line)
-        elif op.opname in ("STORE_ATTR", "STORE_GLOBAL") or (
-            op.opname == "STORE_DEREF" and op.argval in code.co_freevars
-        ):
-            stored.add(op.argval)
-        chained = is_variable or (chained and (is_attribute or op.opname == "EXTENDED_ARG"))
-    if {"setattr", "__setattr__"}.intersection(code.co_names):
-        stored.update(constant for constant in code.co_consts if isinstance(constant, str))
-    variables = (code.co_names, code.co_varnames, code.co_freevars, code.co_argcount)
-    digest = hashlib.sha256(code.co_code + code.co_exceptiontable + repr(variables).encode())
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            inner = scan(constant)
-            references += inner.references
-            attributes |= inner.attributes
-            stored |= inner.stored
-            digest.update(inner.digest)
-        else:
-            ordered = sorted(constant, key=repr) if isinstance(constant, frozenset) else constant
-            digest.update(repr(ordered).encode())
-    return Scan(tuple(references), frozenset(attributes), frozenset(stored), digest.digest())
-
-
-def variables_of(function: FunctionType) -> dict[str, Any]:
-    """The function's closure variables that have a value."""
-    values = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        try:
-            values[name] = cell.cell_contents
-        except ValueError:
-            continue
-    return values
-
-
-def resolve(function: FunctionType) -> Iterator[tuple[Reference, Any]]:
-    """Each value that a function reads from outside, followed through modules."""
-    scopes = (variables_of(function), function.__globals__, vars(builtins))
-    for reference in scan(function.__code__).references:
-        first, *rest = reference.names
-        value = next((scope[first] for scope in scopes if first in scope), _MISSING)
-        names = [first]
-        while rest and isinstance(value, ModuleType):
-            names.append(rest.pop(0))
-            value = getattr(value, names[-1], _MISSING)
-        if value is not _MISSING:
-            yield Reference(tuple(names), reference.line), value
-
-
-def package_of(value: Any) -> str:
-    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    return str(module).partition(".")[0]
-
-
-def helper_function(value: Any, home: str) -> FunctionType | None:
-    """The Python function behind a value, if it is the plugin's own code, to compile with it."""
-    if package_of(type(value)) == "numba":
-        value = getattr(value, "py_func", None)
-    if not isinstance(value, FunctionType):
-        return None
-    file = value.__code__.co_filename
-    installed = "site-packages" in file or "dist-packages" in file
-    standard = file.startswith((str(Path(dis.__file__).parent), "<frozen")) and not installed
-    is_own = package_of(value) in (home, "netevo_plugins") or not (installed or standard)
-    return value if is_own else None
 
 
 def is_generator(value: Any) -> bool:
@@ -191,6 +93,7 @@ class Reading:
         self._changing, self._is_weight = changing, is_weight
         self._hash = hashlib.sha256()
         self._identities: list[int] = []
+        self._lines = hashlib.sha256()
         self._visited: list[FunctionType] = []
         if isinstance(self.function, FunctionType):
             self._visit(self.function, ())
@@ -213,7 +116,8 @@ class Reading:
 
     @property
     def key(self) -> str:
-        return f"{self.digest}{self._identities or ''}"
+        """The digest with line numbers, which compiled code holds for its error messages."""
+        return f"{self.digest}{self._lines.hexdigest()}{self._identities or ''}"
 
     def _note(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode())
@@ -233,6 +137,7 @@ class Reading:
         self.attributes |= found.attributes
         self.changes |= found.stored
         self._note(found.digest)
+        self._lines.update(Path(function.__code__.co_filename).name.encode() + found.lines)
         line = function.__code__.co_firstlineno
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         arguments = ((Reference(("a default argument",), line), value) for value in defaults)
@@ -281,10 +186,10 @@ class Reading:
         shape = Shape(owner)
         for name in sorted(self.attributes) if owner is not None else ():
             try:
-                value = getattr(owner, name, _MISSING)
+                value = getattr(owner, name, MISSING)
             except Exception:  # a property that needs a run
                 continue
-            if value is _MISSING:
+            if value is MISSING:
                 continue
             if (
                 isinstance(value, MethodType)

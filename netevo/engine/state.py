@@ -1,5 +1,6 @@
 """A run between two steps, as plain numbers and arrays: enough to go on exactly."""
 
+import logging
 from typing import Any
 
 import attrs
@@ -7,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netevo.engine import kernels
+from netevo.engine.binding import WEIGHT
 from netevo.engine.core import layout
 from netevo.engine.core.changes import widen
 from netevo.engine.core.indices import index_degrees
 from netevo.engine.core.layout import COUNTS, LEVELS, Levels, Proposal, Sampler
 from netevo.engine.core.levels import add_up
-from netevo.engine.core.sweep import drop_indices, gather
+from netevo.engine.core.sweep import drop_indices, forget_weights, gather
 from netevo.engine.machine import Machine
 from netevo.engine.structs import Int32s, Struct
 
+log = logging.getLogger("netevo")
 Array = NDArray[Any]
 
 
@@ -63,6 +66,7 @@ class Draws:
     streams: dict[str, tuple[int, int]]
     queues: dict[str, tuple[list[int], list[int]]]
     generators: str
+    weight_code: str  # a digest of the hooks that the levels were computed with
     placed: int
     changed: Array
     levels: dict[str, dict[str, Any]]
@@ -101,6 +105,7 @@ def capture(machine: Machine, copy: bool) -> Saved:
         {name: (stream.key, stream.counter) for name, stream in streams.items()},
         {name: _drawn_ahead(s.proposal) for name, s in samplers.items()},
         machine.generators.save(),
+        _weight_code(machine),
         core.placed,
         take(core.changed, core.changed_count),
         {
@@ -176,6 +181,10 @@ def _drawn_ahead(proposal: Proposal) -> tuple[list[int], list[int]]:
     return proposal.queue[: proposal.waiting], list(proposal.coming) * proposal.primed
 
 
+def _weight_code(machine: Machine) -> str:
+    return "".join(binding.digest for binding in machine.bindings if binding.name == WEIGHT)
+
+
 def restore_draws(machine: Machine, draws: Draws) -> None:
     core = machine.core
     core.stage_start, core.placed = draws.stage_start, draws.placed
@@ -183,10 +192,14 @@ def restore_draws(machine: Machine, draws: Draws) -> None:
     machine.memory.fill(core.changed, draws.changed)
     core.changed_count = len(draws.changed)
     machine.generators.restore(draws.generators)
+    is_edited = draws.weight_code != _weight_code(machine)
     for name, sampler in machine.named_samplers.items():
         _seek(sampler, *draws.streams[name], *draws.queues[name])
-        if sampler.method == layout.LEVELLED:
+        if sampler.method == layout.LEVELLED and not is_edited:
             _restore_levels(machine, sampler, draws.levels[name])
+    if is_edited:
+        log.warning("a weight's code, or Python's version, has changed, so weights are recomputed")
+        forget_weights(core)
     if core.placed:
         index_degrees(core)  # the levels rely on hearing of every change
 

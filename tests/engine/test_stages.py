@@ -122,3 +122,29 @@ def test_files_of_format_1_still_open(replays_to):
     assert (run.model, run.node_count, run.seed) == (model, 60, 1)
     assert replays_to(STORED / "events-1.csv", run)
     assert run.resume(nodes=100).node_count == 100
+
+
+def test_a_weight_edited_since_the_checkpoint_takes_effect_at_once(tmp_path, caplog):
+    source = """
+import netevo
+
+class Cap:
+    @netevo.hookimpl
+    def netevo_weight(self, net, node):
+        return float(net.degree(node) < {})
+
+@netevo.hookimpl
+def netevo_mechanisms():
+    return dict(cap=Cap)
+"""
+    plugin = tmp_path / "cap.py"
+    plugin.write_text(source.format(10**6))
+    cap = netevo.load_plugin(plugin)["cap"]
+    before = netevo.Model([ExternalAddition(), cap()]).run(nodes=2000, seed=1)
+    before.save_checkpoint(tmp_path / "run.npz")
+    plugin.write_text(source.format(5))
+    netevo.load_plugin(plugin)
+    after = netevo.load_checkpoint(tmp_path / "run.npz").resume(steps=500)
+    hubs = np.flatnonzero(before.degrees >= 5)
+    assert np.array_equal(after.degrees[hubs], before.degrees[hubs])
+    assert "weights are recomputed" in caplog.text

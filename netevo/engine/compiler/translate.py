@@ -9,6 +9,7 @@ import numba
 from numba.core import compiler, cpu, errors, types
 from numba.core.registry import cpu_target
 
+from netevo.engine.bytecode import helper_function, resolve, variables_of
 from netevo.engine.compiler import references
 from netevo.engine.compiler.calls import Callee, RoutineCall
 from netevo.engine.compiler.fidelity import SUBSTITUTES
@@ -18,7 +19,7 @@ from netevo.engine.compiler.references import Cell, Field, Reference
 from netevo.engine.core.layout import Sampler
 from netevo.engine.core.routines import Routine
 from netevo.engine.records import FIELD_BYTES, array_type
-from netevo.engine.source import Shape, helper_function, resolve, variables_of
+from netevo.engine.source import Shape
 from netevo.engine.structs import Buffer, Struct
 
 

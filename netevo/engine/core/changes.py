@@ -11,7 +11,7 @@ from netevo.engine.core.layout import (
     Core,
 )
 from netevo.engine.core.lists import append, clear
-from netevo.engine.core.pairs import count_pair, stamp
+from netevo.engine.core.pairs import pair_added, pair_removed, stamp
 from netevo.engine.core.primitives import call_hook
 from netevo.engine.core.proposals import aim
 from netevo.engine.core.routines import fail, flush_events, reserve, routine
@@ -123,8 +123,10 @@ def edge_changed(core: Core, edge: int, change: int) -> None:
     if core.has_adjacency and change > 0:
         append(core, core.adjacency, core.adjacency.blocks[u], 2 * edge)
         append(core, core.adjacency, core.adjacency.blocks[v], 2 * edge + 1)
-    if core.has_pairs:
-        count_pair(core, u, v, change)
+    if core.has_pairs and change > 0:
+        pair_added(core, edge)
+    elif core.has_pairs:
+        pair_removed(core, edge)
     touch(core, u)
     touch(core, v)
     if core.events.capacity > 0:

@@ -275,6 +275,7 @@ class Core(Struct):
     pairs: Pairs
     pair_mask: int
     pairs_used: int
+    paired: int  # the table holds the edges before this one
 
     samplers: Samplers
     changed: Int32s  # nodes whose weight may be out of date
