@@ -27,6 +27,9 @@ _MOST_CELLS = 2 * 10**7
 _UNBOUNDED = 1.2  # a state has no upper end if its extreme is this far above its rare values
 _REMOTE = 3000  # times the mean degree: more than a hub reaches in a run of a usual size
 _VISIBLE = 0.02
+_MOST_ROUNDS = 2000
+_EMPTYING = 0.005  # a relative fall of the mean degree in one round that is followed to its end
+_VANISHED = 1e-5  # times the mean degree that uniform deletion would leave
 _SLOW = (
     "Nodes differ in how fast their degree grows, and the tail belongs to the few fastest. "
     "Real sizes approach this limit very slowly."
@@ -139,15 +142,33 @@ class _System:
 
     def search(self, guess: _Means) -> _Means:
         point = self._pack(guess)
+        # Deleting hubs can leave no edges, and the equation's roots down there are no distribution.
+        no_edges = point[0] + np.log(_VANISHED) if self.targeted else -np.inf
+        emptied = False
         # Where the search fails, damped substitution moves it to a better start.
         for rounds, method in ((3, "hybr"), (40, "hybr"), (40, "lm")):
-            for _ in range(rounds):
-                point = point + 0.3 * np.clip(self._residual(point), -1, 1)
+            for done in range(1, _MOST_ROUNDS):
+                move = 0.3 * np.clip(self._residual(point), -1, 1)
+                point = point + move
+                emptying = self.targeted and move[0] < -_EMPTYING
+                if point[0] <= no_edges or (done >= rounds and not emptying):
+                    break
+            if point[0] <= no_edges:
+                emptied = True
+                break
             found = root(
                 self._residual, point, method=method, options={"factor": 0.1, "xtol": 1e-11}
             )
             if np.all(np.abs(found.fun) < _TOLERANCE):
-                return self._unpack(found.x)
+                if found.x[0] > no_edges:
+                    return self._unpack(found.x)
+                emptied = True
+        if emptied:
+            raise NoTheory(
+                "Deleted nodes take their edges away faster than new ones come, "
+                "so the mean degree falls to 0.",
+                "shrinking",
+            )
         raise SolverError(
             "the rate equation did not converge, so there is no prediction; "
             "the model may have no stationary state"

@@ -220,6 +220,22 @@ def test_a_directed_model_has_a_law_for_each_degree_with_an_equation():
     assert not mixed.of("in").available
 
 
+@pytest.mark.parametrize(("c", "r"), [(1, 0.5), (1, 0.8), (2, 0.7), (3, 0.9)])
+def test_deleting_hubs_can_leave_no_edges(c, r):
+    prediction = predict(f"--external c={c} --node-deletion r={r},alpha=1")
+    assert (prediction.available, prediction.phase) == (False, "shrinking")
+    assert prediction.model.run(nodes=10_000, start_nodes=100, seed=1).mean_degree < 0.05
+
+
+@pytest.mark.parametrize("alpha", [0.5, 1, 2])
+@pytest.mark.parametrize("r", [0.1, 0.3, 0.5])
+@pytest.mark.parametrize("flags", ["--external c=3", "--external c=1,a=1 --internal m=2,s=1"])
+def test_moderate_deletion_of_hubs_has_a_distribution(flags, r, alpha):
+    shares = predict(f"{flags} --node-deletion r={r},alpha={alpha}").p_k(5000)
+    assert shares.sum() == pytest.approx(1, abs=1e-4)
+    assert shares[0] < 0.9
+
+
 def test_a_search_that_does_not_converge_is_an_error(monkeypatch):
     monkeypatch.setattr(nonlinear, "_TOLERANCE", 0)
     with pytest.raises(SolverError, match="did not converge"):
