@@ -279,7 +279,7 @@ def _start_caveats(replicates: Replicates, theory: Prediction) -> Sequence[str]:
         return []
     return [
         f"The starting graph is not negligible: about {left:,.0f} of its nodes are still there "
-        f"({100 * left / replicates.nodes:.2g}% of all), and the oldest nodes make the tail."
+        f"({100 * left / replicates.nodes:.3g}% of all), and the oldest nodes make the tail."
     ]
 
 

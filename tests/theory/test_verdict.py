@@ -130,6 +130,7 @@ def test_a_large_start_is_approximate_and_a_small_one_is_not():
     large = model.compare(nodes=20_000, start_nodes=1000, seed=1)
     assert large.verdict == "approximate"
     assert "1,000 of its nodes are still there (5% of all)" in large.reasons[0]
+    assert "(100% of all)" in model.compare(steps=1, start_nodes=5000, seed=1).reasons[0]
     assert model.compare(nodes=20_000, start=np.array([[0, 1], [1, 2]]), seed=1).verdict == "agree"
 
 
