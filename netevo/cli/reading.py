@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 import click
 
+import netevo
 from netevo.io.options import Reading
 
 _FIELDS = attrs.fields_dict(Reading)
@@ -43,6 +44,11 @@ def reading_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for name in reversed(names):
         decorated = _option(name)(decorated)
     return decorated
+
+
+def read_start(path: str | None, directed: bool, reading: dict[str, Any]) -> Any:
+    """The graph that `--start` names, if it names one."""
+    return netevo.read_network(path, **{**reading, "directed": directed}) if path else None
 
 
 # Passes `directed`: True, False, or None to go by the file.

@@ -1,6 +1,7 @@
 """The options with which a command that simulates records a history."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,9 +10,10 @@ import click
 
 from netevo.cli.options import WholeNumber, stack
 from netevo.errors import InputError
-from netevo.experiments.history import PER_DECADE, History
+from netevo.experiments.history import PER_DECADE, History, snapshot_path
 from netevo.experiments.measures import MEASURES
 from netevo.experiments.tables import check_table_path
+from netevo.io.clashes import check_distinct, network_files
 
 
 def _items(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[str]:
@@ -80,11 +82,31 @@ def recording_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_recording(**arguments: Any) -> Any:
+        _check_clashes(arguments)
         names = ("history", "history_plot", "measures", "track", "snapshots", "every", "per_decade")
         recording = _recording(*map(arguments.pop, names))
         return command(**arguments, recording=recording)
 
     return _options(with_recording)
+
+
+def _check_clashes(given: dict[str, Any]) -> None:
+    """Only here are all the files of a run in view: its own, and those of its history."""
+    start, resume, pattern = given.get("start"), given.get("resume"), given["snapshots"]
+    networks = {"--out": given.get("out"), "--events": given.get("events")}
+    others = ("history", "history_plot", "plot", "draw", "checkpoint", "save_model")
+    plain = {f"--{name.replace('_', '-')}": given.get(name) for name in others}
+    outputs: dict[str, list[Any]] = {option: [path] for option, path in plain.items()}
+    outputs |= {option: network_files(path) for option, path in networks.items()}
+    if pattern:
+        named = filter(None, [start, resume, *networks.values(), *plain.values()])
+        steps = {int(step) for path in named for step in re.findall(r"-([0-9]+)\.", path)}
+        outputs["--snapshots"] = [
+            file for step in steps for file in network_files(snapshot_path(pattern, step))
+        ]
+    check_distinct({"--start": network_files(start)}, outputs)
+    del outputs["--checkpoint"]  # A run may carry its own checkpoint forward.
+    check_distinct({"--resume": [resume]}, outputs)
 
 
 def _recording(

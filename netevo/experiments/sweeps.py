@@ -22,6 +22,7 @@ from netevo.model import Model
 
 log = logging.getLogger("netevo")
 S = TypeVar("S", bound=Sweep)
+DEFAULT_NODES = 100_000
 WORKER_DIED = "the worker process died: it ran out of memory, or a plugin crashed it"
 
 
@@ -29,7 +30,8 @@ class SweepOptions(TypedDict, total=False):
     """The options of `sweep` and `ensemble`.
 
     Attributes:
-        nodes, steps, start, start_nodes, start_edges, compile: As for `Model.run`.
+        nodes, steps, start, start_nodes, start_edges, compile: As for `Model.run`. With neither
+            nodes nor steps, each run has 100,000 nodes.
         seed: The seed from which each row's own seed is derived. By default a fresh one.
         measures: Names of measures, or functions of a `Run` that give a number.
         fit: False leaves out the fitted exponent, which costs more than a very small run.
@@ -82,6 +84,9 @@ def design_of(model: Model, vary: Vary, runs: int, options: SweepOptions) -> Des
     for name in grid.sizes_with(grid.values(0)):
         if sizes[name] is not None:
             raise InputError(f"{name} is both varied and fixed: give only one")
+    first = sizes | grid.sizes_with(grid.values(0))
+    if first["nodes"] is None and first["steps"] is None:
+        sizes["nodes"] = DEFAULT_NODES
     measures = resolve(options.get("measures", ()), [*grid.names, *OWN_COLUMNS])
     if options.get("fit", True):
         measures = {"gamma": MEASURES["gamma"], **measures}

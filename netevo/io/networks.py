@@ -64,6 +64,7 @@ def write_network(data: NetworkData, path: PathLike) -> None:
     """
     path = Path(path)
     kind = _format(path)
+    _spare_foreign_table(path, kind)
     with ExitStack() as files:
         # Entered first, so it is the last to appear.
         file = files.enter_context(output(path))
@@ -83,6 +84,7 @@ def check_output(path: PathLike) -> None:
     path = Path(path)
     kind = _format(path)
     check_writable(path)
+    _spare_foreign_table(path, kind)
     if not (kind.holds_nodes and kind.holds_attributes):
         check_writable(node_table_path(path))
     if not kind.holds_description:
@@ -97,6 +99,18 @@ def _format(path: Path) -> Format:
     if extension(path) == ".npz" and is_gzipped(path):
         raise InputError(f"cannot write {path}: NumPy cannot open a gzipped .npz; drop the .gz")
     return FORMATS[extension(path)]
+
+
+def _spare_foreign_table(path: Path, kind: Format) -> None:
+    """A node table with no edge list beside it is someone's own, as in Gephi's pair of files."""
+    table = node_table_path(path)
+    if kind.holds_description or path.exists() or description_path(path).exists():
+        return
+    if table.is_file():
+        raise InputError(
+            f"cannot write {path}: its node table would replace {table}; "
+            "choose another name, or remove that file"
+        )
 
 
 def _needs_node_table(data: NetworkData, path: Path, kind: Format) -> bool:
@@ -139,7 +153,15 @@ def _of_table(rows: EdgeTable) -> NetworkData:
     if table.path is None:
         return merged
     kinds = rows.description.node_attributes if rows.description else {}
-    return with_node_table(merged, table.path, kinds)
+    whole = with_node_table(merged, table.path, kinds)
+    record, added = description_path(table.path), whole.node_count - merged.node_count
+    if added and rows.description is None and record.is_file():
+        raise InputError(
+            f"{table.path} has changed since netevo wrote it, and its node table lists {added:,} "
+            f"more nodes: remove {node_table_path(table.path)} to drop them, "
+            f"or {record} to keep them"
+        )
+    return whole
 
 
 def _merged(data: NetworkData) -> NetworkData:

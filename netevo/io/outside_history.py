@@ -111,7 +111,7 @@ def _times(rows: EdgeTable) -> tuple[NDArray[Any], bool]:
         return np.arange(len(rows.table)), False
     raise InputError(
         f"{rows.table.name} has no column of times: name it, as in --columns source,target,-,time, "
-        "or add --layout edges if the rows are in order of time"
+        "or add --layout edges if the rows are in order of time; with no history, use `netevo tail`"
     )
 
 

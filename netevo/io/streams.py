@@ -54,9 +54,14 @@ class _ThroughPython(io.BytesIO):
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
+        self.failure: OSError | None = None
 
     def write(self, content: Any) -> int:
-        return self._file.write(content)
+        try:
+            return self._file.write(content)
+        except OSError as error:
+            self.failure = error
+            raise
 
 
 def write_rows(file: IO[bytes], columns: Mapping[str, Any], separator: str, end: str) -> None:
@@ -65,13 +70,17 @@ def write_rows(file: IO[bytes], columns: Mapping[str, Any], separator: str, end:
         (pl.lit(values) if isinstance(values, str) else pl.Series(values)).alias(name)
         for name, values in columns.items()
     )
-    rows.write_csv(
-        _ThroughPython(file),
-        include_header=False,
-        separator=separator,
-        line_terminator=end,
-        quote_style="never",
-    )
+    sink = _ThroughPython(file)
+    try:
+        rows.write_csv(
+            sink,
+            include_header=False,
+            separator=separator,
+            line_terminator=end,
+            quote_style="never",
+        )
+    except OSError as error:
+        raise sink.failure or error from None  # polars keeps only the error's text.
 
 
 def pieces(count: int) -> Iterator[slice]:

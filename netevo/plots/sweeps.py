@@ -18,6 +18,7 @@ from netevo.experiments.variations import is_geometric, is_numeric
 from netevo.plots import canvas, degrees
 
 _MOST_LEGEND_ROWS = 8
+_MOST_TICKS = 7
 
 
 def draw_curves(sweep: Sweep, measure: str | None = None, ax: Axes | None = None) -> Axes:
@@ -90,6 +91,10 @@ def draw_heat_map(sweep: Sweep, measure: str | None = None, ax: Axes | None = No
         cell_edges(list(y.values()), ax.get_yscale()),
     )
     mesh = ax.pcolormesh(*edges, means, cmap=colors)
+    for axis, place in ((ax.xaxis, x), (ax.yaxis, y)):
+        if len(place) <= _MOST_TICKS:  # Cells reach past the values, to ticks such as a = -0.5.
+            axis.set_ticks(list(place.values()), labels=[_text(value) for value in place])
+            axis.set_ticks([], minor=True)
     ax.figure.colorbar(mesh, ax=ax, label=canvas.label(measure))
     gaps = "; grey: no value" if np.isnan(means).any() else ""
     ax.set_title(_runs_note(sweep, measure, "mean") + gaps, fontsize="medium")

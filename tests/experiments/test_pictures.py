@@ -35,6 +35,7 @@ def test_a_heat_map_puts_each_mean_in_its_cell_and_leaves_failures_empty(swept):
     at = (swept["node-deletion.r"] == 0.2) & (swept["external.a"] == 2)
     assert cells[1, 1] == pytest.approx(swept["edges"][at].mean())
     assert cells.mask.tolist() == [[False, False, True]] * 2
+    assert swept.heat_map("edges").get_yticks().tolist() == [0, 2]
 
 
 def test_a_phase_diagram_is_painted_as_its_legend_says(tmp_path):

@@ -216,7 +216,7 @@ def test_results_convert_and_show_themselves():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "every run failed"),
+        ("-n 1", "every run failed"),
         ("-n 50 --runs 0", "runs"),
         ("-n 50 --runs 1e7", "limit"),
         ("-n 50 --workers 0", "workers"),
@@ -237,3 +237,9 @@ def test_the_command_refuses_in_one_line_and_leaves_nothing(cli, arguments, mess
     assert message in result.stderr
     assert result.stderr.count("\n") == 1
     assert os.listdir() == []
+
+
+def test_a_sweep_with_no_size_has_a_default_one(cli):
+    command = "sweep --external c=1 --no-fit --seed 1 --workers 1 --json --vary"
+    for vary, nodes in (("external.a=0,1", [100_000] * 2), ("steps=10,20", [12, 22])):
+        assert [row["nodes"] for row in json.loads(cli(command, vary).stdout)["rows"]] == nodes

@@ -25,7 +25,9 @@ def test_the_log_replays_to_the_saved_network(cli, directed):
 @pytest.mark.parametrize("ending", ["csv", "txt", "graphml", "gml", "net", "npz"])
 def test_a_starting_graphs_labels_survive_the_run(cli, tmp_path, ending):
     (tmp_path / "start.csv").write_text("From;To\n007;7\n7;Zoë\nZoë;Anna B\n", encoding="utf-8")
-    assert cli(f"run --external c=2 --start start.csv -n 50 --out n.{ending}").exit_code == 0
+    assert (
+        cli(f"run --external c=2 --start start.csv -n 50 --seed 1 --out n.{ending}").exit_code == 0
+    )
     grown = netevo.read_network(f"n.{ending}")
     assert grown.names[:4] == ["007", "7", "Anna B", "Zoë"]
     assert len(set(grown.names)) == 50

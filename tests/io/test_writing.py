@@ -195,7 +195,7 @@ def room_for(size):
 def test_a_full_disk_leaves_the_old_file(tmp_path, ending, count):
     path = tmp_path / f"net{ending}"
     path.write_text("old")
-    with pytest.raises(InputError, match=r"cannot write .*net"), room_for(500):
+    with pytest.raises(InputError, match=r"cannot write .*net[^ ]*: File too"), room_for(500):
         write_network(NetworkData(count + 1, ring(count)), path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"

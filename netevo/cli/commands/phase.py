@@ -8,9 +8,11 @@ import click
 
 from netevo.cli.options import Flags, WholeNumber, json_option, model_command
 from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.reading import read_start, reading_options
 from netevo.cli.sweeping import check_figures, simulation_options, varied_model
 from netevo.errors import InputError
 from netevo.experiments.tables import check_table_path
+from netevo.io.clashes import check_distinct, network_files
 
 if TYPE_CHECKING:
     from netevo.experiments.phases import PhaseDiagram
@@ -36,6 +38,7 @@ _BORDERS = {"a_c": "critical (a_c)", "a_c_star": "gamma = 3 (a_c*)"}
 )
 @simulation_options
 @json_option
+@reading_options
 def command(
     flags: Flags,
     vary: tuple[str, ...],
@@ -45,6 +48,7 @@ def command(
     runs: int,
     workers: int | None,
     as_json: bool,
+    reading: dict[str, Any],
     **options: Any,
 ) -> None:
     """Map where a model has a power law, over two of its parameters."""
@@ -58,6 +62,8 @@ def command(
     check_figures(plot)
     if out:
         check_table_path(out)
+    check_distinct({"--start": network_files(options["start"])}, {"--out": [out]})
+    options["start"] = read_start(options["start"], model.directed, reading)
     diagram = phase_diagram(model, variations, workers=workers, progress=True)
     if simulate:
         diagram.simulate(simulate, runs, workers=workers, progress=True, **options)

@@ -8,9 +8,11 @@ import click
 
 from netevo.cli.options import Flags, json_option, model_command
 from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.reading import read_start, reading_options
 from netevo.cli.recording import measure_option
 from netevo.cli.sweeping import check_figures, simulation_options, varied_model
 from netevo.errors import InputError, unknown
+from netevo.io.clashes import check_distinct, network_files
 
 if TYPE_CHECKING:
     from netevo.experiments.results import Sweep
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 @click.option("--show", metavar="NAME", help="The column to draw.  [default: the first --measure]")
 @click.option("--compile/--no-compile", default=True, help="Run hooks compiled, or as Python.")
 @json_option
+@reading_options
 def command(
     flags: Flags,
     vary: tuple[str, ...],
@@ -41,18 +44,23 @@ def command(
     heat_map: str | None,
     show: str | None,
     as_json: bool,
+    reading: dict[str, Any],
     **options: Any,
 ) -> None:
     """Run a model many times, over a grid of parameters or at one point.
 
-    The table has one row for each run. With --out, an interrupted sweep is finished by the same
-    command.
+    The table has one row for each run, of 100,000 nodes unless you give a size. With --out, an
+    interrupted sweep is finished by the same command.
     """
     from netevo.experiments.design import drawable
     from netevo.experiments.sweeps import sweep
 
     model, variations = varied_model(flags, vary)
     check_figures(plot, heat_map)
+    check_distinct(
+        {"--start": network_files(options["start"])},
+        {"--out": [options["out"]], "--plot": [plot], "--heat-map": [heat_map]},
+    )
     if heat_map and len(variations) != 2:
         raise InputError(f"--heat-map needs two varied parameters, not {len(variations)}")
     if show and not (plot or heat_map):
@@ -60,6 +68,7 @@ def command(
     known = drawable(["gamma"] * options["fit"] + options["measures"], [v.name for v in variations])
     if show and show not in known:
         raise unknown("column to --show", show, known)
+    options["start"] = read_start(options["start"], model.directed, reading)
     result = sweep(model, variations, progress=True, **options)
     if plot or heat_map:
         from netevo.plots.canvas import save
@@ -86,7 +95,9 @@ def _print(result: Sweep, out: str | None) -> None:
         rows = ([_with_error(point, name) for name in columns] for point in result.summary())
         print_table(columns, rows)
         click.echo()
-    print_fields({"runs": len(result), "seed": str(result.seed)} | ({"table": out} if out else {}))
+    fields = {"runs": len(result), **{key: result.record[key] for key in ("nodes", "steps")}}
+    fields |= {"seed": str(result.seed), "table": out}
+    print_fields({key: value for key, value in fields.items() if value is not None})
 
 
 def _with_error(point: dict[str, Any], name: str) -> Any:

@@ -1,0 +1,69 @@
+"""No output replaces an input, another output, or a file that goes beside one."""
+
+import pytest
+
+from netevo.errors import InputError
+from netevo.io.data import NetworkData
+from netevo.io.networks import read_network, write_network
+
+PHASE = "phase --vary external.a=0:1:3 --vary external.c=1:2:3 --simulate 2"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run --start net-5.csv --out net-5.csv",
+        "run --start net-5.csv --history ./net-5.csv",
+        "run --start net-5.csv --events net-5.nodes.csv",
+        "run --start net-5.csv --snapshots net.csv",
+        "run --out a.csv --history a.csv",
+        "run --out a.csv --events a.nodes.csv",
+        "run --plot a.png --history-plot a.png",
+        "run --resume state.npz --out state.npz",
+        "sweep --start net-5.csv --out net-5.csv",
+        "sweep --vary external.a=0,1 --vary external.c=1,2 --plot a.png --heat-map a.png",
+        f"{PHASE} --start net-5.csv --out net-5.nodes.csv",
+    ],
+)
+def test_a_shared_file_is_refused_before_any_work(cli, tmp_path, command):
+    write_network(NetworkData(5, [(0, 1), (1, 2), (2, 3)]), tmp_path / "net-5.csv")
+    before = contents(tmp_path)
+    result = cli(command, "--external c=1 -n 30")
+    assert result.exit_code == 2
+    assert "would be written" in result.stderr
+    assert contents(tmp_path) == before
+
+
+def test_a_checkpoint_can_be_carried_forward(cli):
+    assert cli("run --external c=1 -n 30 --checkpoint state.npz").exit_code == 0
+    assert cli("run --resume state.npz -n 60 --checkpoint state.npz").exit_code == 0
+
+
+def test_someone_elses_node_table_is_not_replaced(tmp_path):
+    (tmp_path / "people.nodes.csv").write_text("name,age\nAnn,30\n")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=r"would replace .*people.nodes.csv"):
+        write_network(NetworkData(2, [(0, 1)]), tmp_path / "people.csv")
+    assert contents(tmp_path) == before
+
+
+def test_a_stale_node_table_adds_no_nodes_unasked(tmp_path):
+    path = tmp_path / "net.csv"
+    write_network(NetworkData(5, [(0, 1), (1, 2)]), path)
+    path.write_text("source,target\n0,1\n")
+    with pytest.raises(InputError, match="lists 3 more nodes"):
+        read_network(path)
+    (tmp_path / "net.csv.meta.json").unlink()
+    assert read_network(path).node_count == 5
+
+
+@pytest.mark.parametrize("command", ["sweep", PHASE])
+def test_experiments_take_the_options_of_reading(cli, tmp_path, command):
+    (tmp_path / "start.txt").write_text("a:b\nb:c\nc:a\n")
+    words = f"{command} --external c=1 -n 30 --seed 1 --workers 1 --start start.txt"
+    assert "--separator" in cli(words).stderr
+    assert cli(words, "--separator :").exit_code == 0
