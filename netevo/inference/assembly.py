@@ -10,6 +10,7 @@ import attrs
 
 from netevo.errors import InputError
 from netevo.inference.kernels import SHIFTED, UNIFORM, Kernels, Selection, shared_offset
+from netevo.inference.newcomers import edges_brought, law_of
 from netevo.inference.optimum import Interval
 from netevo.inference.processes import (
     EDGE_DELETION,
@@ -74,6 +75,8 @@ class Assembly:
             if len(happens):
                 rates[process] = found = rate(counts, activity.steps)
                 self._set(process, key, found.value, found)
+        if EXTERNAL in rates:
+            self._values[EXTERNAL] |= law_of(edges_brought(timeline, events)) or {}
         if not len(events.edge_deletion):
             return None
         loss = edge_loss(activity, rates.get(INTERNAL), timeline.stepped)

@@ -16,7 +16,7 @@ from netevo.inference.bins import Bins, renumber
 from netevo.inference.timeline import Floats, Ints, Timeline
 
 DEGREE_RATIO = 1.01
-AGE_RATIO = 1.2
+AGE_RATIO = 1.1
 BLOCK_RATIO = 1.1
 EVEN_BLOCKS = 64
 

@@ -89,7 +89,7 @@ def _factor(part: Part, fixed: Collection[str], processes: Sequence[str], direct
     if hidden := reads - OBSERVABLE:
         raise InputError(
             f"--{part.name} cannot be fitted: it reads each node's {', '.join(sorted(hidden))}, "
-            "which a log does not record"
+            "which a log does not record (weights of degree and age can be fitted)"
         )
     if not directed and reads & {"in_degree", "out_degree"}:
         raise InputError(f"--{part.name} reads in- or out-degree, so it needs --directed")

@@ -10,6 +10,7 @@ from netevo.inference.attachment import misfit
 from netevo.inference.ingredients import Ingredient
 from netevo.inference.kernels import GENERAL, POWER, SHIFTED, Selection
 from netevo.inference.likelihood import PERIODS
+from netevo.inference.newcomers import edges_brought, law_of
 from netevo.inference.processes import EDGE_DELETION, EXTERNAL, INTERNAL, NODE_DELETION, Split
 from netevo.inference.rates import Activity, EdgeLoss
 from netevo.inference.timeline import Timeline
@@ -44,6 +45,11 @@ def on_kernels(
                 )
             if selection.simplest.values[process, "alpha"] < 0:
                 yield f"{process}: alpha is negative, so the preference is for low degree."
+            if selection.simplest.values[process, "alpha"] > 1:
+                yield (
+                    f"{process}: alpha is above 1. Nodes that differ in fitness look the same, "
+                    "and the fit does not measure fitness."
+                )
         if (dispersion := selection.kernels.terms[process].dispersion) > 1:
             yield (
                 f"{process}: picks come in bursts or drift over time, so the kernel's intervals "
@@ -121,13 +127,11 @@ def misfits(
             f"{len(events.among_newcomers) / added:.0%} of the new edges join nodes that arrive "
             "together, which no process does. They count towards c."
         )
-    edges = np.concatenate([events.external, events.among_newcomers])
-    newcomers = np.maximum(timeline.log.source[edges], timeline.log.target[edges])
-    brought = np.bincount(newcomers, minlength=len(timeline.born))[timeline.born > 0]
-    if len(brought) and brought.std() > 1:
+    brought = edges_brought(timeline, events)
+    if law_of(brought) is None:
         yield (
-            f"c varies from node to node (s.d. {brought.std():.2g}), and the model uses the mean: "
-            "see distribution= of --external."
+            f"c varies from node to node (s.d. {brought.std():.2g}) by no law that --external "
+            "names, and the model uses the mean."
         )
     table = activity.over_time(PERIODS // 4)
     lengths = np.diff(table["step"], prepend=0)

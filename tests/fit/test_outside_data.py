@@ -86,8 +86,8 @@ def test_a_rate_that_drifts_is_reported(simulate):
     assert any(misfit.startswith("c is not steady") for misfit in fit.misfits)
 
 
-def test_a_c_that_varies_between_nodes_is_reported(simulate):
-    fit = netevo.fit(simulate("--external c=4,a=1,distribution=poisson", 1000))
+def test_a_c_that_varies_by_no_named_law_is_reported(simulate):
+    fit = netevo.fit(simulate("--external c=1:2:2:2:2:3,a=1,distribution=sample", 3000))
     assert any(misfit.startswith("c varies") for misfit in fit.misfits)
     assert fit.gamma == fit.tail["gamma"]
 

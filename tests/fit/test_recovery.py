@@ -172,3 +172,28 @@ def test_false_ingredients_are_rare(simulate):
     labels = [netevo.fit(simulate(flags, 2000, seed)).label for seed in range(200)]
     # Two offsets, each wrongly kept 0.5% of the time: 2 expected, and 8 is past the 99.9% point.
     assert 200 - labels.count("Pe+Pi+Dn") < 8
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        "c=0.8,distribution=poisson",
+        "c=2,distribution=geometric",
+        "c=2,distribution=binomial,trials=3",
+        "c=2.5",
+    ],
+)
+def test_the_law_of_c_is_recovered(simulate, law):
+    flags = f"--external a=1,{law}"
+    fit = netevo.fit(simulate(flags, 5000))
+    found, truth = (model.to_dict()["external"] for model in (fit.model, parse_model(flags)))
+    for key in ("distribution", "trials"):
+        assert found.get(key) == truth.get(key)
+    assert not fit.misfits
+    # Taking c as fixed gave 2 here, where the truth is 3.4 or more.
+    assert fit.gamma == pytest.approx(parse_model(flags).theory().gamma, abs=0.6)
+
+
+def test_unseen_fitness_is_named_as_a_cause_of_a_high_alpha(simulate):
+    fit = netevo.fit(simulate("--external c=3 --fitness", 5000))
+    assert any("fitness" in note for note in fit.notes)

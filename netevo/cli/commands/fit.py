@@ -97,6 +97,11 @@ def command(
         fit = fit.with_twin(runs=runs, seed=seed, progress=True)
     if out:
         fit.model.save(out)
+        if twin:
+            log.warning(
+                f"{out} holds the simplest model, at steady rates. The twin's scores are not its "
+                "own: twins follow the data's schedule, with every estimate"
+            )
     if plot:
         from netevo.plots import canvas
 
