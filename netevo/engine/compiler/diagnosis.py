@@ -55,6 +55,8 @@ def _find_in_code(code: CodeType, text: str) -> tuple[str | None, int] | None:
         line = (op.positions and op.positions.lineno) or code.co_firstlineno
         if assigned and op.opname == "STORE_ATTR" and op.argval == assigned[1]:
             return None, line
+        if not text and op.argval in ("min", "max") and ("key",) in code.co_consts:
+            return f"numba does not support {op.argval}() with key=", line  # older numba is silent
         if "needs the interpreter" in text and op.opname in FORMATTING:
             return "it builds text with an f-string", line
         if "needs the interpreter" in text and op.argval in ("print", "str", "repr"):
