@@ -60,6 +60,8 @@ def read(source: str | os.PathLike[str]) -> tuple[list[Part], dict[str, bool]]:
         raise InputError(f"cannot read model file {source}: {error.strerror}") from None
     except ValueError as error:
         raise InputError(f"model file {source}: {error}") from None
+    except RecursionError:
+        raise InputError(f"model file {source} is nested too deeply") from None
 
 
 def write(model: Model, path: str | os.PathLike[str]) -> None:

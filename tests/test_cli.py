@@ -167,3 +167,9 @@ def test_no_model_file_gives_a_traceback(tmp_path, content):
         assert netevo.Model.load(tmp_path / "model.toml").parts
     except netevo.InputError as error:
         assert "\n" not in str(error)
+
+
+def test_a_deeply_nested_model_file_is_refused(tmp_path):
+    (tmp_path / "model.toml").write_text("c = " + "[" * 5000 + "]" * 5000)
+    with pytest.raises(netevo.InputError, match="nested too deeply"):
+        netevo.Model.load(tmp_path / "model.toml")
