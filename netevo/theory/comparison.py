@@ -198,26 +198,28 @@ def compare(
     runs: int = 8,
     nodes: int | None = None,
     seed: int | None = None,
-    against: Model | Prediction | None = None,
+    against: Model | Prediction | str | PathLike[str] | None = None,
     data: Any = None,
     reading: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Comparison:
     """Test `runs` simulations of `nodes` nodes (by default 100,000) against the model's theory.
 
-    `against` takes the theory from another model. `data` is a real network or its degrees, as for
-    `read_degrees` with the options `reading`; it is measured against the theory too, and plays no
-    part in the verdict. Other options are `steps`, `start`, `start_nodes`, `start_edges`, `compile`
-    and `progress`, as for `Model.run`.
+    `against` takes the theory from another model, or from a name or file for `Model.load`. `data`
+    is a real network or its degrees, as for `read_degrees` with the options `reading`; it is
+    measured against the theory too, and plays no part in the verdict. Other options are `steps`,
+    `start`, `start_nodes`, `start_edges`, `compile` and `progress`, as for `Model.run`.
     """
-    if not 2 <= runs <= 10_000:
+    if not 2 <= runs <= 10_000 or runs != int(runs):
         raise InputError(f"runs={runs} is not allowed: errors need from 2 to 10,000 runs")
+    if isinstance(against, str | PathLike):
+        against = Model.load(against)
     theory = against if isinstance(against, Prediction) else predict(against or model)
     if not theory.available:
         return Comparison(model, theory, theory.reasons)
     degrees = _degrees_to_test(model, theory)
     overlay = None if data is None else _read_data(data, reading or {}, theory.of(degrees[0]))
-    replicates = simulate(model, degrees, runs=runs, nodes=nodes, seed=seed, **options)
+    replicates = simulate(model, degrees, runs=int(runs), nodes=nodes, seed=seed, **options)
     return attrs.evolve(judge(model, replicates, theory), data=overlay)
 
 

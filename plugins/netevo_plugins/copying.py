@@ -44,6 +44,8 @@ class Copying:
             rates.add_nodes(1, self.c)
             rates.attach(self.c * self.p, netevo.Kernel(by="in"), end="in")
             rates.attach(self.c * (1 - self.p), end="in")
+            if self.p > 0.8:
+                rates.approximate("Above p = 0.8, the starting graph's links are copied for long.")
         else:
             rates.add_nodes(1, 1, inherits=self.p)
             rates.attach(1)

@@ -160,7 +160,20 @@ def test_each_run_of_a_comparison_can_be_repeated_alone():
     assert np.array_equal(np.trim_zeros(comparison.checks[0].counts[3], "b"), run.degree_counts)
 
 
-@pytest.mark.parametrize(("options", "said"), [({"runs": 1}, "2 to"), ({"nodes": 150}, "too few")])
+def test_the_other_theory_can_be_given_by_name():
+    comparison = parse_model("ba").compare(nodes=2000, runs=4.0, seed=1, against="fig2b")
+    assert (comparison.verdict, comparison.prediction.model) == ("disagree", parse_model("fig2b"))
+
+
+def test_directed_copying_that_settles_slowly_is_approximate():
+    comparison = compared("--directed --copying p=0.95,c=2", 20_000)
+    assert (comparison.verdict, comparison.passed) == ("approximate", False)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [({"runs": 1}, "2 to"), ({"runs": 2.5}, "2 to"), ({"nodes": 150}, "too few")],
+)
 def test_a_test_that_could_not_fail_is_refused(options, said):
     with pytest.raises(netevo.InputError, match=said):
         parse_model("ba").compare(**options)
