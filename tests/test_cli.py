@@ -173,3 +173,26 @@ def test_a_deeply_nested_model_file_is_refused(tmp_path):
     (tmp_path / "model.toml").write_text("c = " + "[" * 5000 + "]" * 5000)
     with pytest.raises(netevo.InputError, match="nested too deeply"):
         netevo.Model.load(tmp_path / "model.toml")
+
+
+CHATTY = """
+import netevo
+
+print("loading")
+
+class Chatty:
+    @netevo.hookimpl
+    def netevo_step(self, net):
+        print("stepping")
+
+@netevo.hookimpl
+def netevo_mechanisms():
+    return {"chatty": Chatty}
+"""
+
+
+def test_a_plugin_that_prints_does_not_spoil_json(cli, tmp_path):
+    (tmp_path / "chatty.py").write_text(CHATTY)
+    result = cli("run --plugin chatty.py --external --chatty --steps 2 --json")
+    assert json.loads(result.stdout)["steps"] == 2
+    assert (result.stderr.count("loading"), result.stderr.count("stepping")) == (1, 2)

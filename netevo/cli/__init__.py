@@ -12,6 +12,7 @@ import click
 
 import netevo
 from netevo.cli import commands
+from netevo.cli.output import reserve_stdout
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -33,6 +34,13 @@ class _Commands(click.Group):
         command: click.Command = module.command
         command.name = name
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if "--json" in args:  # before the options are parsed, which is when plugin files load
+            reserve_stdout(ctx)
+        return super().resolve_command(ctx, args)
 
     def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
         """Run a command, and turn whatever the user can put right into one line."""

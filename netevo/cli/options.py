@@ -195,7 +195,8 @@ def parse_model(text: str) -> Model:
         arguments = shlex.split(text)
     except ValueError as error:
         raise InputError(f"cannot read the flags {text!r}: {error}") from None
-    flags: Flags = ModelCommand("model").make_context("model", arguments).params["flags"]
+    parser = ModelCommand("model", add_help_option=False)
+    flags: Flags = parser.make_context("model", arguments).params["flags"]
     return flags.model()
 
 

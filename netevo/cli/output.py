@@ -2,15 +2,26 @@
 
 import json
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
 
+_RESERVED = "netevo.stdout"
+
+
+def reserve_stdout(ctx: click.Context) -> None:
+    """Keep standard output for `print_json`: what a plugin prints goes to standard error."""
+    ctx.meta[_RESERVED] = sys.stdout
+    ctx.with_resource(redirect_stdout(sys.stderr))
+
 
 def print_json(result: Mapping[str, Any]) -> None:
     """Print strict JSON, in which NaN and infinity are null."""
-    click.echo(json.dumps(_plain(result), allow_nan=False))
+    stdout = click.get_current_context().meta.get(_RESERVED)
+    click.echo(json.dumps(_plain(result), allow_nan=False), file=stdout)
 
 
 def _plain(value: Any) -> Any:

@@ -111,6 +111,7 @@ def test_data_is_drawn():
         ("compare --model ba --data missing.csv", "missing.csv"),
         ("compare --model ba --skip 1", "--data"),
         ("compare --model ba --against nothing", "nothing"),
+        ("compare --model ba --against --help", "--help"),
         ("validate --only T9", "no registry entry"),
     ],
 )
