@@ -34,6 +34,10 @@ _SLOW = (
     "Nodes differ in how fast their degree grows, and the tail belongs to the few fastest. "
     "Real sizes approach this limit very slowly."
 )
+_SWINGS = (
+    "A weight keeps swinging from one degree to the next, "
+    "so p_k holds but the form of the tail and its exponent are only rough."
+)
 
 
 @attrs.frozen(eq=False)
@@ -65,6 +69,8 @@ def solve_nonlinear(equation: Equation, vouched: Set[str]) -> Law:
         phase, heaviest = "mixture", Tail(phase)
     if phase == "power-law" and len({tail.gamma for tail in tails} - {None}) > 1:
         caveats.append(_SLOW)
+    if system.swings():
+        caveats.append(_SWINGS)
     if phase != "power-law" and (remote := system.remote_ends(means)) > _VISIBLE:
         caveats.append(
             f"{remote:.0%} of the edge ends are on hubs that only a far larger network can have."
@@ -211,6 +217,11 @@ class _System:
         """The share of edge ends on nodes of a degree far above the mean."""
         ends = self._solve(means, self.chain, self.table).sum(axis=0) * self.chain.degrees
         return 1 - float(ends[self.chain.degrees < _REMOTE * means.degree].sum()) / means.degree
+
+    def swings(self) -> bool:
+        """Whether neighbouring degrees differ in weight however high they are, as with k % 2."""
+        table = self.classes.tabulate(FAR[1] - np.arange(4.0)[::-1])
+        return not all(np.allclose(w, w[:, :1], rtol=1e-3, atol=0) for w in table.values())
 
     def unbounded(self) -> bool:
         """Whether node states make some rate of gain as high as one likes."""

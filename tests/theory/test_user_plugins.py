@@ -313,3 +313,14 @@ def netevo_theories():
     assert "3+2m/c" not in cli("theory --plugin mine.py --external c=2").stdout
     result = cli("validate --plugin mine.py --only mixed -n 20000 --seed 1")
     assert (result.exit_code, result.stdout.splitlines()[1].split()[-1]) == (0, "agree")
+
+
+def test_a_weight_that_never_settles_gives_no_exact_exponent():
+    class Parity:
+        @netevo.hookimpl
+        def netevo_weight(self, net, node):
+            return 1.0 if net.degree(node) % 2 else 0.3
+
+    prediction = netevo.Model([GROWTH, Parity()]).theory()
+    assert (prediction.available, prediction.exact) == (True, False)
+    assert "swinging" in prediction.reasons[0]
