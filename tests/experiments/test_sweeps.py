@@ -24,11 +24,10 @@ def read(path):
         return list(csv.DictReader(file))
 
 
-def edge_digest(run):
-    return int(run.edges.astype(np.int64).ravel() @ np.arange(2 * run.edge_count))
-
-
 def test_replicates_differ_agree_on_any_workers_and_can_be_run_alone():
+    def edge_digest(run):  # Local, so it travels by value: workers cannot import this module.
+        return int(run.edges.astype(np.int64).ravel() @ np.arange(2 * run.edge_count))
+
     options = {"nodes": 300, "seed": 42, "measures": [edge_digest]}
     one, two = (netevo.ensemble(BA, 10, workers=workers, **options) for workers in (1, 2))
     assert len(set(one["edge_digest"])) == 10
@@ -204,7 +203,8 @@ def test_a_saved_sweep_reads_back_the_same(tmp_path, name):
 
 
 def test_results_convert_and_show_themselves():
-    result = netevo.sweep(BA, "node-deletion.r=0,1", measures={"<b>": edge_digest}, **SMALL)
+    measures = {"<b>": lambda run: run.edge_count}
+    result = netevo.sweep(BA, "node-deletion.r=0,1", measures=measures, **SMALL)
     frame = result.to_pandas()
     assert tuple(frame.columns) == result.columns
     assert frame["seed"].tolist() == result.values("seed")
