@@ -3,6 +3,7 @@
 import logging
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -58,8 +59,10 @@ class _Commands(click.Group):
             message, status = "interrupted", INTERRUPTED
         except click.ClickException as error:
             message, status = error.format_message(), BAD_INPUT
-        except (netevo.NetevoError, OSError) as error:
+        except netevo.NetevoError as error:
             message, status = str(error), BAD_INPUT
+        except OSError as error:
+            message, status = re.sub(r"^\[Errno \d+\] ", "", str(error)), BAD_INPUT
         except MemoryError:
             message, status = "out of memory", BAD_INPUT
         finally:

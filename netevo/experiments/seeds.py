@@ -1,5 +1,6 @@
 """Seeds for runs that must be independent of each other, yet repeatable one by one."""
 
+import numbers
 import secrets
 
 from netevo.errors import InputError
@@ -17,8 +18,8 @@ def spawn(seed: int, count: int) -> list[int]:
     """Return ``count`` distinct seeds derived from one. A larger count extends the same list."""
     import numpy as np
 
-    if seed < 0:
-        raise InputError(f"the seed must be 0 or more, not {seed}")
+    if not isinstance(seed, numbers.Integral) or seed < 0:
+        raise InputError(f"the seed must be a whole number, 0 or more, not {seed!r}")
     # Words of a SeedSequence, unlike a Generator's methods, are the same in every NumPy release.
     sequence = np.random.SeedSequence(seed)
     distinct: dict[int, None] = {}

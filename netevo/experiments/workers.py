@@ -155,6 +155,7 @@ def _set_up_worker(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr  # what a plugin prints must not land in the parent's JSON
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("netevo: %(message)s"))
     logging.getLogger("netevo").addHandler(notes)

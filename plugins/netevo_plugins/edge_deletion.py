@@ -21,12 +21,12 @@ class EdgeDeletion:
     @netevo.hookimpl
     def netevo_step(self, net: netevo.Network) -> None:
         if net.random() < self.q:
-            for _ in range(net.round(self.m)):  # type: ignore[arg-type]
+            for left in range(net.round(self.m), 0, -1):  # type: ignore[arg-type]
                 edge = net.pick_edge(self.kernel)
-                if edge >= 0:
-                    net.remove_edge(edge)
-                else:
-                    net.count_skip()
+                if edge < 0:
+                    net.count_skip(left)
+                    break
+                net.remove_edge(edge)
 
     @netevo.hookimpl
     def netevo_rates(self, rates: netevo.Rates) -> None:

@@ -19,11 +19,11 @@ class NodeDeletion:
 
     @netevo.hookimpl
     def netevo_step(self, net: netevo.Network) -> None:
-        for _ in range(net.round(self.r)):
-            if net.node_count:
-                net.remove_node(net.pick(self.kernel))
-            else:
-                net.count_skip()
+        for left in range(net.round(self.r), 0, -1):
+            if not net.node_count:
+                net.count_skip(left)
+                break
+            net.remove_node(net.pick(self.kernel))
 
     @netevo.hookimpl
     def netevo_rates(self, rates: netevo.Rates) -> None:

@@ -176,6 +176,13 @@ def test_edge_deletion_takes_what_there_is():
     assert run.counts["edge-deletion"]["skipped"] == 50 - 11
 
 
+def test_deleting_far_more_than_there_is_takes_no_time():
+    model = grow(1, EdgeDeletion(q=1, m=1e15), NodeDeletion(r=1e15))
+    counts = model.run(steps=1, seed=1, start_nodes=5, start_edges=4).counts
+    assert counts["edge-deletion"]["skipped"] == 10**15 - 5
+    assert counts["node-deletion"]["skipped"] == 10**15 - 6
+
+
 def test_a_shrinking_network_stops_at_its_target_or_when_empty():
     model = grow(2, NodeDeletion(r=3))
     assert model.run(nodes=20, seed=1, start_nodes=100).node_count == 20

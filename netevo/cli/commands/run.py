@@ -111,14 +111,8 @@ def _read_start(path: str, directed: bool, reading: dict[str, Any]) -> Any:
 
 def _check_outputs(out: str | None, figures: list[str | None], others: list[str | None]) -> None:
     """Report a bad path now, not after the run."""
-    from pathlib import Path
-
     from netevo.io.files import check_writable
 
-    paths = [Path(path).resolve() for path in (out, *figures, *others) if path]
-    for path in paths:
-        if paths.count(path) > 1:
-            raise InputError(f"two outputs would be written to {path}")
     if out:
         from netevo.io.networks import check_output
 
