@@ -10,6 +10,7 @@ import numpy as np
 
 from netevo import progress
 from netevo.engine import snapshots, state, targets
+from netevo.engine.core.indices import drop_degrees
 from netevo.engine.core.layout import ADD_EDGE, ADD_NODE
 from netevo.engine.core.loop import advance, decorate_all
 from netevo.engine.core.sweep import sweep
@@ -23,6 +24,7 @@ from netevo.model import Model
 from netevo.plan import Plan
 from netevo.run import Origin, Run, state_names
 
+EDGES_COUNTED_PER_STEP = 100  # counting this many afresh costs what keeping degrees costs a step
 UNCOMPILED_CHUNK = 1000  # steps between updates of the progress bar
 
 
@@ -182,7 +184,7 @@ class Simulation:
         due = [observer.next_step(core.step - 1) for observer in observers]
         intervals = [snapshots.interval(binding) for binding in machine.snapshots]
         while True:
-            finished = self.target.is_met(core)
+            finished, had_degrees = self.target.is_met(core), core.has_degrees
             for number, observer in enumerate(observers):
                 if finished or ((step := due[number]) is not None and step <= core.step):
                     observer.observe(Moment(machine, self.result))
@@ -193,6 +195,8 @@ class Simulation:
             stops += [(core.step // every + 1) * every for every in intervals]
             stops += [core.step + UNCOMPILED_CHUNK] * (not machine.compiled)
             last_step = max(min(stops), core.step + 1)
+            if not had_degrees and last_step - core.step > core.edge_slots / EDGES_COUNTED_PER_STEP:
+                drop_degrees(core)
             self._in_hooks(lambda: advance(core, last_step), tick)  # noqa: B023
             for binding, every in zip(machine.snapshots, intervals, strict=True):
                 if core.step % every == 0:

@@ -49,6 +49,12 @@ def index_degrees(core: Core) -> None:
     core.has_degrees = core.observed = True
 
 
+def drop_degrees(core: Core) -> None:
+    """For one who built them in passing: keeping them would slow the rest of the run."""
+    core.has_degrees = False
+    core.observed = core.has_adjacency or core.has_pairs or core.events.capacity > 0
+
+
 @routine
 def index_adjacency(core: Core) -> None:
     # Dead ends are listed too: a draw among a node's ends must not depend on when this was built.

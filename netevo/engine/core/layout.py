@@ -141,6 +141,7 @@ class Levels(Struct):
     mass: int
     stale: bool
     outgrown: bool
+    least_mass: int  # below it, too many places are empty
     quotas: Annotated[list[int], ctypes.c_int64 * RANKS]
     starts: Annotated[list[float], ctypes.c_double * (RANKS + 1)]
     located: int  # draws before this one have their place in the two rings

@@ -30,6 +30,10 @@ UNFOLLOWED = (
 
 @routine
 def place(core: Core, sampler: Sampler, node: int) -> None:
+    place_inline(core, sampler, node)
+
+
+def place_inline(core: Core, sampler: Sampler, node: int) -> None:
     entry, level = sampler.levels.entries[node], 0
     if not is_dead(core, node):
         entry.weight = weigh(core, sampler, node, HORIZON)
@@ -54,17 +58,16 @@ def refresh(core: Core) -> None:
             epoch.credit = core.node_slots + 64
             epoch.may_rise = survey_ages(core, sampler)
             levels.stale = levels.stale or epoch.may_rise
-        first_new = core.placed
+        changed, first_new = (0, 0) if levels.stale else (core.changed_count, core.placed)
         if levels.stale:
             reset(core, levels)
-            first_new, levels.stale = 0, False
-        else:
-            for position in range(core.changed_count):
-                place(core, sampler, core.changed[position])
+            levels.stale = False
         reserve(core, levels.entries, core.node_slots)
         for node in range(first_new, core.node_slots):
             levels.entries[node].level = 0
-            place(core, sampler, node)
+        for turn in range(first_new - changed, core.node_slots):
+            node = turn if turn >= first_new else core.changed[turn - first_new + changed]
+            place_inline(core, sampler, node)
     core.placed, core.changed_count = core.node_slots, 0
 
 

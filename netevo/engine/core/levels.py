@@ -8,6 +8,8 @@ rejected. Quotas change seldom, so where a coming draw will fall is known in tim
 Masses are integers, so no error builds up however long the run.
 """
 
+import math
+
 from netevo.engine.core.layout import LEVELS, RANKS, RING, Core, Levels
 from netevo.engine.core.lists import append, clear
 from netevo.engine.core.primitives import float_bits
@@ -69,7 +71,7 @@ def set_top(core: Core, levels: Levels, top: int) -> None:
 
 
 def needs_quotas(levels: Levels) -> bool:
-    return levels.outgrown or levels.mass < 0.8 * (levels.starts[RANKS] - levels.starts[1])
+    return levels.outgrown | (levels.mass < levels.least_mass)
 
 
 @routine
@@ -94,6 +96,7 @@ def add_up(levels: Levels) -> None:
         levels.starts[number + 1] = levels.starts[number] + levels.quotas[number] * float(
             1 << number
         )
+    levels.least_mass = math.ceil(0.8 * (levels.starts[RANKS] - levels.starts[1]))
     levels.located = 0
 
 
@@ -118,12 +121,13 @@ def place_of(levels: Levels, counter: int) -> int:
     """The index in the pool at which a located draw falls, or -1 if that place is empty."""
     level = levels.base + levels.ranks[counter & (RING - 1)]
     position = int(levels.positions[counter & (RING - 1)])
-    while level > 0:
+    if level > max(levels.base, 0):
+        block = levels.members.blocks[level]
+        return (block.start + position) | ((block.length - 1 - position) >> 63)
+    while level > 0:  # rank 0 is all the levels up to the base, one after another
         block = levels.members.blocks[level]
         if position < block.length:
             return block.start + position
-        if level > levels.base:
-            break
         position -= block.length
         level -= 1
     return -1

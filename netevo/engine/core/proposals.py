@@ -1,6 +1,6 @@
 """Samplers that keep no structure of their own: for linear kernels, and those under a line."""
 
-from netevo.engine.core.indices import degree, index_degrees
+from netevo.engine.core.indices import degree, drop_degrees, index_degrees
 from netevo.engine.core.layout import (
     BATCH,
     CONCAVE,
@@ -144,6 +144,7 @@ def draw_by_scan(core: Core, sampler: Sampler, start: int, excluded: int) -> int
             total += weight
             if uniform(core.stream) * total < weight:
                 chosen = node
-    core.has_degrees = had_degrees  # keeping them would slow the rest of the run
+    if not had_degrees:
+        drop_degrees(core)
     sampler.proposal.queue[sampler.proposal.waiting] = -1  # for `last_end`
     return chosen

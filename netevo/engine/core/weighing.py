@@ -9,7 +9,7 @@ every node at every step.
 import math
 
 from netevo.engine.core.indices import degree
-from netevo.engine.core.layout import AGE_BINS, TABULATED_DEGREES, Core, Factor, Sampler
+from netevo.engine.core.layout import AGE_BINS, TABULATED_DEGREES, TOTAL, Core, Factor, Sampler
 from netevo.engine.core.primitives import call_weight, float_bits, try_weight
 from netevo.engine.core.routines import fail, routine
 from netevo.engine.core.slots import birth_number, is_dead
@@ -61,7 +61,7 @@ def weigh(core: Core, sampler: Sampler, node: int, purpose: int) -> float:
 
     A bound spares the call of a hook that reads only age. `sampler.least` is then a lower bound.
     """
-    k = degree(core, node, sampler.by)
+    k = core.degrees[node] if sampler.by == TOTAL else degree(core, node, sampler.by)
     least = most = kernel_weight(sampler, k)
     if sampler.factors.capacity > 0:
         present(core, node)
