@@ -154,8 +154,8 @@ def look_ahead(core: Core, sampler: Sampler) -> None:
     for counter in range(max(levels.located, now), now + 3 * FORESIGHT):
         locate(core, levels, counter, scatter(counter, stream.key))
         hint = levels.hints[counter & (RING - 1)] = max(place_of(levels, counter), 0)
-        prefetch(pool, hint)
     for counter in range(now + FORESIGHT, now + 2 * FORESIGHT):
+        prefetch(pool, levels.hints[(counter + FORESIGHT) & (RING - 1)])
         node = pool[min(levels.hints[counter & (RING - 1)], pool.capacity - 1)]
         prefetch(levels.entries, node)
         prefetch(core.degrees, node)
