@@ -153,7 +153,7 @@ def look_ahead(core: Core, sampler: Sampler) -> None:
     now, pool = stream.counter, levels.members.pool
     for counter in range(max(levels.located, now), now + 3 * FORESIGHT):
         locate(core, levels, counter, scatter(counter, stream.key))
-        hint = levels.hints[counter & (RING - 1)] = max(place_of(levels, counter), 0)
+        levels.hints[counter & (RING - 1)] = max(place_of(levels, counter), 0)
     for counter in range(now + FORESIGHT, now + 2 * FORESIGHT):
         prefetch(pool, levels.hints[(counter + FORESIGHT) & (RING - 1)])
         node = pool[min(levels.hints[counter & (RING - 1)], pool.capacity - 1)]
