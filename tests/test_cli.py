@@ -106,6 +106,8 @@ def test_plugins_lists_flags_and_their_source(cli):
         ("run --model ba -n 1e8 --draw net.png", "2,000"),
         ("run --model ba -n 9 --out a.csv --events a.csv", "two outputs"),
         ("run --model ba -n 9 --start none.csv", "none.csv"),
+        ("run --model ba -n 9 --start=", "cannot read"),
+        ("sweep --model ba -n 9 --start=", "cannot read"),
         ("run --aging nu=1 --node-deletion r=1 -n 9", "multiplies no kernel"),
     ],
 )

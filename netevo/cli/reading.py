@@ -48,7 +48,9 @@ def reading_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def read_start(path: str | None, directed: bool, reading: dict[str, Any]) -> Any:
     """The graph that `--start` names, if it names one."""
-    return netevo.read_network(path, **{**reading, "directed": directed}) if path else None
+    if path is None:
+        return None
+    return netevo.read_network(path, **{**reading, "directed": directed})
 
 
 # Passes `directed`: True, False, or None to go by the file.

@@ -13,7 +13,7 @@ from netevo.cli.options import (
     start_options,
 )
 from netevo.cli.output import print_fields, print_json
-from netevo.cli.reading import reading_options
+from netevo.cli.reading import read_start, reading_options
 from netevo.cli.recording import Recording, recording_options
 from netevo.errors import InputError
 
@@ -79,7 +79,7 @@ def command(
         run = load_checkpoint(resume).resume(model, **options)
     else:
         assert model is not None
-        graph = start and _read_start(start, model.directed, reading)
+        graph = read_start(start, model.directed, reading)
         run = model.run(start=graph, start_nodes=start_nodes, start_edges=start_edges, **options)
 
     # Data before pictures: a picture that fails must not cost the run.
@@ -101,12 +101,6 @@ def command(
             from netevo.plots import canvas
 
             canvas.save(picture(), path)
-
-
-def _read_start(path: str, directed: bool, reading: dict[str, Any]) -> Any:
-    from netevo.io.networks import read_network
-
-    return read_network(path, **{**reading, "directed": directed})
 
 
 def _check_outputs(out: str | None, figures: list[str | None], others: list[str | None]) -> None:
