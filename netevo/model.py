@@ -134,7 +134,7 @@ class Model:
 
     def fingerprint(self) -> str:
         """A digest that changes with the model's values or its hooks' code."""
-        from netevo.engine.source import model_digest
+        from netevo.engine.fingerprint import model_digest
 
         return model_digest(self)
 

@@ -15,17 +15,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, MethodType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 
 from netevo.engine.bytecode import MISSING, Reference, helper_function, package_of, resolve, scan
 from netevo.fields import Kernel, NodeState
-from netevo.hooks import MechanismHooks, hook_names
-
-if TYPE_CHECKING:
-    from netevo.model import Model
 
 DEEPEST_FIELD = 4
 VERSIONED = {*sys.stdlib_module_names, "numpy", "netevo"}  # the cache knows their versions
@@ -226,16 +222,3 @@ class Reading:
 def _is_numpy_random(value: Any) -> bool:
     module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
     return str(module).startswith("numpy.random")
-
-
-def function_digest(function: Callable[..., Any]) -> str:
-    """A digest of a function's code, with its helpers and the global values that they read."""
-    return Reading(function).digest
-
-
-def model_digest(model: Model) -> str:
-    digest = hashlib.sha256(repr((model.to_dict(), model.simple, model.directed)).encode())
-    for part in model.parts:
-        for hook in filter(None, map(part.hook, hook_names(MechanismHooks))):
-            digest.update(function_digest(hook).encode())
-    return digest.hexdigest()

@@ -104,7 +104,7 @@ def _file_digest(mechanism: Any) -> str | None:
 
 
 def _code_digest(measure: Any) -> str:
-    from netevo.engine.source import function_digest
+    from netevo.engine.fingerprint import function_digest
 
     if isinstance(measure, functools.partial):
         return f"{_code_digest(measure.func)} {measure.args} {measure.keywords}"
