@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from netevo.errors import InputError, NetevoError, PluginError
 from netevo.fields import Kernel, NodeState, kernel, node_state, param
 from netevo.hooks import hookimpl
+from netevo.io import forks as _forks  # noqa: F401  It must watch every fork from now on.
 from netevo.model import Model
 from netevo.parts import Part, on
 from netevo.plan import Plan

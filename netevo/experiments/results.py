@@ -13,7 +13,9 @@ import netevo
 from netevo.errors import InputError, unknown
 from netevo.experiments.design import COUNTS, PREDICTIONS, Design, drawable
 from netevo.experiments.tables import Table, check_table_path, separator
-from netevo.io.files import PathLike, check_writable, reporting, whole_file
+from netevo.io.files import FileSet, PathLike, check_writable, reporting
+from netevo.io.forks import check_not_forked
+from netevo.io.formulas import ESCAPED, escape
 from netevo.notebook import fields_html
 
 if TYPE_CHECKING:
@@ -124,15 +126,18 @@ class Sweep(Table):
         kinds = {name: _kind(self.values(name)) for name in self.columns}
         record = {"netevo_sweep": FORMAT_VERSION, **self.record, "columns": kinds}
         check_table_path(path)
-        with whole_file(record_path(path)) as temporary:
-            temporary.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-            super().save(path)
+        with FileSet() as files:
+            if self._write(files, path):
+                record["escaped"] = True
+            with files.add(record_path(path)) as temporary:
+                temporary.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
     @staticmethod
     def load(path: PathLike) -> Sweep:
         """Read a saved sweep, to summarise or draw it."""
         from polars.exceptions import PolarsError
 
+        check_not_forked()
         with reporting("read", path):
             table = Path(path).read_bytes()
         with reporting("read", record_path(path)):
@@ -165,8 +170,12 @@ def _parse(table: bytes, between: str, record: dict[str, Any]) -> Sweep:
         raise ValueError(f"it is in format {version}, and this version reads {FORMAT_VERSION}")
     types = {"bool": polars.Boolean, "int": polars.Int64, "float": polars.Float64}
     schema = {name: types.get(kind, polars.String) for name, kind in record.pop("columns").items()}
-    frame = polars.read_csv(table, separator=between, schema_overrides=schema)
-    return Sweep(list(schema), frame.select(list(schema)).rows(), record)
+    escaped = record.pop("escaped", False)
+    written = {escape(name) if escaped else name: kind for name, kind in schema.items()}
+    frame = polars.read_csv(table, separator=between, schema_overrides=written)
+    if escaped:
+        frame = frame.with_columns(polars.col(polars.String).str.replace(ESCAPED, "$1"))
+    return Sweep(list(schema), [*zip(*(frame[name] for name in written), strict=True)], record)
 
 
 def _kind(values: list[Any]) -> str:

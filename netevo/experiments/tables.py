@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from netevo.errors import InputError, unknown
-from netevo.io.files import PathLike, check_writable, whole_file
+from netevo.io import formulas
+from netevo.io.files import FileSet, PathLike, check_writable
 from netevo.notebook import table_html
 
 if TYPE_CHECKING:
@@ -66,10 +67,19 @@ class Table:
     def save(self, path: PathLike) -> None:
         """Write the table as CSV or TSV. A missing value is an empty field."""
         check_table_path(path)
-        with whole_file(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as f:
-            writer = csv.writer(f, delimiter=separator(path), lineterminator="\n")
-            writer.writerow(self.columns)
-            writer.writerows(self.rows)
+        with FileSet() as files:
+            self._write(files, path)
+
+    def _write(self, files: FileSet, path: PathLike) -> bool:
+        """Add the table to a set of files, and say whether it had formulas to escape."""
+        rows: Iterable[Sequence[Any]] = [self.columns, *self.rows]
+        formula = formulas.first_formula(c for row in rows for c in row if isinstance(c, str))
+        if formula:
+            rows = ([formulas.escape(c) if isinstance(c, str) else c for c in row] for row in rows)
+            formulas.note_escapes(path, formula)
+        with files.add(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as f:
+            csv.writer(f, delimiter=separator(path), lineterminator="\n").writerows(rows)
+        return bool(formula)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self):,} rows: {', '.join(self.columns)}>"

@@ -55,6 +55,18 @@ class NetworkData:
         """Each node's name, as text."""
         return _as_text(np.arange(self.node_count) if self.labels is None else self.labels)
 
+    def text_labels(self) -> Sequence[str]:
+        """The labels, unless they are whole numbers, which any file can hold."""
+        labels = self.labels
+        if isinstance(labels, np.ndarray):
+            return () if labels.dtype.kind in "iu" else self.names
+        return () if labels is None else _as_text(labels)
+
+    def texts(self) -> list[str]:
+        """All the text that a file must hold: labels, and attributes' names and values."""
+        worded = (values for values in self.node_attributes.values() if values.dtype.kind in "OSU")
+        return [*self.text_labels(), *self.node_attributes, *chain(*map(_as_text, worded))]
+
     def degrees(self, by: str = "total") -> NDArray[np.int64]:
         """Each node's `total`, `in` or `out` degree. A loop adds two to the total."""
         if by not in ("total", "in", "out"):

@@ -11,6 +11,7 @@ from attrs.validators import instance_of
 from netevo.errors import InputError
 from netevo.io.data import NetworkData
 from netevo.io.files import reporting
+from netevo.io.formulas import first_formula
 
 FORMAT_VERSION = 1
 
@@ -23,17 +24,27 @@ class Description:
         rows: The number of edges or events, which ties a record to the table beside it.
         node_attributes: Each attribute's NumPy kind (`f`, `i`, `b` or `U`), by its name.
         metadata: Model, seed and version.
+        escaped: Whether formulas stand after an apostrophe, in the CSV and TSV files of the set.
+        empty_name: Whether `""` in them is a node's name, and not a missing one.
     """
 
     directed: bool = attrs.field(validator=instance_of(bool))
     rows: int = attrs.field(validator=instance_of(int))
     node_attributes: dict[str, str] = attrs.field(factory=dict, validator=instance_of(dict))
     metadata: dict[str, Any] = attrs.field(factory=dict, validator=instance_of(dict))
+    escaped: bool = attrs.field(default=False, validator=instance_of(bool))
+    empty_name: bool = attrs.field(default=False, validator=instance_of(bool))
 
     @classmethod
     def of(cls, data: NetworkData) -> "Description":
         kinds = {name: kind_of(values) for name, values in data.node_attributes.items()}
         return cls(bool(data.directed), data.edge_count, kinds, dict(data.metadata))
+
+    @classmethod
+    def of_tables(cls, data: NetworkData) -> "Description":
+        """The record of a network that is written as tables, wholly or in part."""
+        escaped = first_formula(data.texts()) is not None
+        return attrs.evolve(cls.of(data), escaped=escaped, empty_name="" in data.text_labels())
 
     @classmethod
     def from_json(cls, text: str | bytes, path: Path | str) -> "Description":
@@ -50,17 +61,20 @@ class Description:
         )
 
     @classmethod
-    def beside(cls, table: Path, rows: int) -> "Description | None":
-        """The record saved with a table, unless the table has since been replaced."""
+    def beside(cls, table: Path, rows: int | None = None) -> "Description | None":
+        """The record saved with a table, unless the table now has another number of `rows`."""
         path = description_path(table)
         if not path.is_file():
             return None
         with reporting("read", path):
             description = cls.from_json(path.read_bytes(), path)
-        return description if description.rows == rows else None
+        return description if rows in (None, description.rows) else None
 
     def to_json(self, indent: int | None = None) -> str:
         fields = {"netevo_format": FORMAT_VERSION, **attrs.asdict(self)}
+        for key in ("escaped", "empty_name"):  # Left out, so that release 0.1 reads the file too.
+            if not fields[key]:
+                del fields[key]
         return json.dumps(fields, indent=indent, default=lambda value: value.tolist())
 
 

@@ -13,8 +13,11 @@ from netevo.errors import InputError
 from netevo.io.data import NetworkData
 from netevo.io.description import Description, description_path
 from netevo.io.events import read_events
-from netevo.io.files import PathLike, check_writable, reporting
-from netevo.io.formats.edge_list import quote
+from netevo.io.failures import separately
+from netevo.io.files import FileSet, PathLike, check_writable, reporting
+from netevo.io.forks import check_not_forked
+from netevo.io.formats.edge_list import cells
+from netevo.io.formulas import first_formula, note_escapes
 from netevo.io.streams import extension, output, pieces, write_rows
 from netevo.io.tables.columns import EVENT_WORDS
 
@@ -38,8 +41,10 @@ def event_writer(
     """
     path = Path(path)
     check_event_path(path)
+    check_not_forked()
+    formula = first_formula(mechanisms)
     kinds = _words(EVENT_WORDS)
-    makers = _words(["start", *map(quote, mechanisms)])
+    makers = _words(cells(pl.Series(["start", *mechanisms]), bool(formula)).to_list())
     count = 0
 
     def write(events: NDArray[np.int64]) -> None:
@@ -58,14 +63,20 @@ def event_writer(
             with reporting("write", path):
                 write_rows(file, row, ",", "\n")
 
-    with ExitStack() as files:
-        file = files.enter_context(output(path))
+    with ExitStack() as unfinished:
+        files = unfinished.enter_context(FileSet())
+        log = unfinished.enter_context(ExitStack())
+        file = log.enter_context(output(files, path))
         file.write(b"time,event,source,target,mechanism\n")
         yield write
-        file.flush()
-        description = Description(bool(metadata.get("directed")), count, metadata=dict(metadata))
-        record = files.enter_context(output(description_path(path)))
-        record.write(f"{description.to_json(indent=2)}\n".encode())
+        directed = bool(metadata.get("directed"))
+        description = Description(directed, count, metadata=dict(metadata), escaped=bool(formula))
+        with separately(path), unfinished.pop_all():  # The run is over, and must not be lost.
+            log.close()
+            with output(files, description_path(path)) as record:
+                record.write(f"{description.to_json(indent=2)}\n".encode())
+    if formula:
+        note_escapes(path, formula)
 
 
 def replay(path: PathLike, **options: Any) -> NetworkData:

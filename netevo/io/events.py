@@ -7,6 +7,7 @@ import attrs
 from netevo.errors import InputError
 from netevo.io.data import EventLog, NetworkData
 from netevo.io.exact_history import exact_history
+from netevo.io.forks import check_not_forked
 from netevo.io.graphs import table_of_graph
 from netevo.io.options import Reading
 from netevo.io.outside_history import outside_history
@@ -30,6 +31,7 @@ def read_events(source: Any, **options: Any) -> EventLog:
     if isinstance(opened, NetworkData):
         raise InputError("this is a network with no times; a run records them with --events")
     if isinstance(opened, Graph):
+        check_not_forked()
         if reading.directed is None:
             reading = attrs.evolve(reading, directed=opened.graph.is_directed())
         opened = table_of_graph(opened.graph, opened.name)

@@ -1,5 +1,7 @@
 """Networks held by igraph or NetworkX, which are read and never altered."""
 
+import re
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
@@ -46,7 +48,9 @@ def _of_igraph(graph: Any, name: str) -> NetworkData:
     labels = None
     for key in ("name", "label", "id"):
         names = [value if type(value) is str else _text(value) for value in columns.get(key, ())]
-        if names and all(names) and len(set(names)) == len(names):
+        if any(names) and names.count("") > 1 and _are_numbering(columns.get("id", ())):
+            names = [name or f"unnamed-{index}" for index, name in enumerate(names)]
+        if any(names) and len(set(names)) == len(names):
             labels = names
             del columns[key]
             columns.pop("id", None)
@@ -65,6 +69,11 @@ def _of_igraph(graph: Any, name: str) -> NetworkData:
         {key: _array(values, kinds.get(key)) for key, values in columns.items()},
         description.metadata if description else {},
     )
+
+
+def _are_numbering(ids: Iterable[Any]) -> bool:
+    """Whether ids say less than names would, even with some names missing."""
+    return all(re.fullmatch(r"n?\d+", _text(value)) for value in ids)
 
 
 def _of_networkx(graph: Any) -> NetworkData:

@@ -1,7 +1,9 @@
 """Reading and writing a network at one moment, in any format."""
 
 import logging
-from contextlib import ExitStack
+import re
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,10 @@ from netevo.errors import InputError
 from netevo.io.data import EventLog, NetworkData
 from netevo.io.description import Description, description_path
 from netevo.io.events import history_of
-from netevo.io.files import PathLike, check_writable
+from netevo.io.files import FileSet, PathLike, check_writable
+from netevo.io.forks import check_not_forked
 from netevo.io.formats import FORMATS, Format
+from netevo.io.formulas import SPREADSHEET_ENDINGS, first_formula, note_escapes
 from netevo.io.graphs import network_of_graph
 from netevo.io.node_table import (
     edges_imply_nodes,
@@ -27,6 +31,8 @@ from netevo.io.pairs import pair_keys, starts
 from netevo.io.sources import Graph, open_source
 from netevo.io.streams import extension, is_gzipped, output
 from netevo.io.tables.rows import EdgeTable
+
+LEAST_BYTES_AN_EDGE = 6
 
 
 def read_network(source: Any, **options: Any) -> NetworkData:
@@ -48,7 +54,7 @@ def read_network(source: Any, **options: Any) -> NetworkData:
     elif isinstance(opened, Graph):
         data = network_of_graph(opened.graph, opened.name)
         if opened.path and not FORMATS[extension(opened.path)].holds_attributes:
-            data = with_node_table(data, opened.path, _saved_kinds(opened))
+            data = with_node_table(data, opened.path, _record(opened))
     else:
         return _of_table(EdgeTable.of(opened, reading))
     if reading.directed is not None:
@@ -65,18 +71,24 @@ def write_network(data: NetworkData, path: PathLike) -> None:
     path = Path(path)
     kind = _format(path)
     _spare_foreign_table(path, kind)
-    with ExitStack() as files:
-        # Entered first, so it is the last to appear.
-        file = files.enter_context(output(path))
-        kind.write(data, file)
-        file.flush()
-        if _needs_node_table(data, path, kind):
-            table = files.enter_context(output(node_table_path(path)))
-            write_node_table(data, table)
-            table.flush()
-        if not kind.holds_description:
-            record = files.enter_context(output(description_path(path)))
-            record.write(f"{Description.of(data).to_json(indent=2)}\n".encode())
+    if extension(path) != ".npz":
+        check_not_forked()
+    has_table = _needs_node_table(data, path, kind)
+    _check_text(data, path, has_table)
+    record = Description.of_tables(data) if has_table or not kind.holds_description else None
+    with FileSet() as files:
+        with output(files, path) as file:
+            kind.write(data, file)
+        if record and has_table:
+            with output(files, node_table_path(path)) as file:
+                write_node_table(data, file, record.escaped)
+        if record and not kind.holds_description:
+            with output(files, description_path(path)) as file:
+                file.write(f"{record.to_json(indent=2)}\n".encode())
+    if record and record.escaped:
+        sheet = path if extension(path) in SPREADSHEET_ENDINGS else node_table_path(path)
+        if sheet == path or has_table:
+            note_escapes(sheet, first_formula(data.texts()) or "")
 
 
 def check_output(path: PathLike) -> None:
@@ -89,6 +101,43 @@ def check_output(path: PathLike) -> None:
         check_writable(node_table_path(path))
     if not kind.holds_description:
         check_writable(description_path(path))
+
+
+def check_fits(path: PathLike, start: NetworkData | None, has_state: bool, edges: float) -> None:
+    """Refuse a path that cannot hold the names of `start`, or a network of about `edges` edges."""
+    path = Path(path)
+    kind = _format(path)
+    if start is not None:
+        needs_table = not kind.holds_attributes and (has_state or node_table_path(path).exists())
+        _check_text(attrs.evolve(start, node_attributes={}), path, needs_table)
+    least, free = LEAST_BYTES_AN_EDGE * edges, shutil.disk_usage(path.resolve().parent).free
+    if 0 < free < least and not is_gzipped(path):  # Some network drives always say 0.
+        raise InputError(
+            f"cannot write {path}: it needs at least {least / 1e6:,.0f} MB, "
+            f"and its disk has {free / 1e6:,.0f} MB free"
+        )
+
+
+def _check_text(data: NetworkData, path: Path, has_table: bool) -> None:
+    kind = FORMATS[extension(path)]
+    own = data.texts() if kind.holds_attributes else data.text_labels()
+    for holder, texts in ((kind, own), (FORMATS[".csv"], data.texts() if has_table else ())):
+        if (text := _first_unfit(holder, texts)) is not None:
+            able = (
+                e for e in (".csv", ".graphml", ".npz") if _first_unfit(FORMATS[e], texts) is None
+            )
+            advice = " or ".join(able)
+            raise InputError(
+                f"cannot write {path}: this format cannot hold the name {text!r}; "
+                + (f"save as {advice}" if advice else "rename it")
+            )
+
+
+def _first_unfit(kind: Format, texts: Sequence[str]) -> str | None:
+    if not kind.holds_empty_name and "" in texts:
+        return ""
+    search = re.compile(kind.forbidden).search
+    return next(filter(search, texts)) if search("".join(texts)) else None
 
 
 def _format(path: Path) -> Format:
@@ -123,10 +172,10 @@ def _needs_node_table(data: NetworkData, path: Path, kind: Format) -> bool:
     )
 
 
-def _saved_kinds(opened: Graph) -> dict[str, str]:
+def _record(opened: Graph) -> Description | None:
     if "netevo" not in opened.graph.attributes():
-        return {}
-    return Description.from_json(opened.graph["netevo"], opened.name).node_attributes
+        return None
+    return Description.from_json(opened.graph["netevo"], opened.name)
 
 
 def _of_table(rows: EdgeTable) -> NetworkData:
@@ -152,8 +201,7 @@ def _of_table(rows: EdgeTable) -> NetworkData:
             )
     if table.path is None:
         return merged
-    kinds = rows.description.node_attributes if rows.description else {}
-    whole = with_node_table(merged, table.path, kinds)
+    whole = with_node_table(merged, table.path, rows.description)
     record, added = description_path(table.path), whole.node_count - merged.node_count
     if added and rows.description is None and record.is_file():
         raise InputError(

@@ -1,6 +1,5 @@
 """The table beside a network file that holds what its format cannot."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,8 +10,9 @@ from numpy.typing import NDArray
 
 from netevo.errors import InputError
 from netevo.io.data import NetworkData
-from netevo.io.formats.edge_list import quote
-from netevo.io.formats.fields import escaped, name_column, value_column
+from netevo.io.description import Description
+from netevo.io.formats.edge_list import cells
+from netevo.io.formats.fields import name_column, value_column
 from netevo.io.options import Reading
 from netevo.io.streams import extension, is_gzipped, pieces, write_rows
 from netevo.io.tables.text import read_table
@@ -38,20 +38,25 @@ def edges_imply_nodes(data: NetworkData) -> bool:
     return data.node_count > 0 and bool(seen.all())
 
 
-def write_node_table(data: NetworkData, file: IO[bytes]) -> None:
-    file.write((",".join(map(quote, ["node", *data.node_attributes])) + "\n").encode())
+def write_node_table(data: NetworkData, file: IO[bytes], escape_formulas: bool) -> None:
+    header = cells(pl.Series(["node", *data.node_attributes]), escape_formulas)
+    file.write((",".join(header) + "\n").encode())
     columns = [name_column(data), *map(value_column, data.node_attributes.values())]
     for piece in pieces(data.node_count):
-        row = {str(index): escaped(column[piece], quote) for index, column in enumerate(columns)}
+        row = {
+            str(index): cells(column[piece], escape_formulas)
+            for index, column in enumerate(columns)
+        }
         write_rows(file, row, ",", "\n")
 
 
-def with_node_table(data: NetworkData, path: Path, kinds: Mapping[str, str]) -> NetworkData:
+def with_node_table(data: NetworkData, path: Path, record: Description | None) -> NetworkData:
     """The network with the nodes and attributes of the table beside `path`, if there is one."""
     table_path = node_table_path(path)
     if not table_path.is_file():
         return data
-    table = read_table(table_path, Reading(header=True, skip=0))
+    table = read_table(table_path, Reading(header=True, skip=0), record).as_recorded(record)
+    kinds = record.node_attributes if record else {}
     names = as_names(table, 0)
     table.check(~names.is_first_distinct(), "the node {} is listed twice", names)
     used = name_column(data).cast(pl.String)

@@ -8,6 +8,7 @@ import attrs
 
 from netevo.errors import InputError
 from netevo.io.data import EventLog, NetworkData
+from netevo.io.forks import check_not_forked
 from netevo.io.formats import FORMATS
 from netevo.io.graphs import is_graph
 from netevo.io.options import Reading
@@ -40,6 +41,7 @@ def open_source(source: Any, reading: Reading) -> NetworkData | EventLog | Graph
         return Graph(source)
     if not hasattr(source, "__array__") and isinstance(getattr(source, "data", None), NetworkData):
         return source.data  # type: ignore[no-any-return]  # A Run.
+    check_not_forked()
     return table_in_memory(source)
 
 
@@ -47,6 +49,8 @@ def _open_file(path: Path, reading: Reading) -> NetworkData | Graph | Table:
     ending = extension(path)
     if ending in NOT_TEXT + OTHER_GRAPH_FORMATS:
         raise InputError(f"cannot read {path}: netevo reads {', '.join(FORMATS)} and their .gz")
+    if ending != ".npz":
+        check_not_forked()
     read = FORMATS[ending].read if ending in FORMATS else None
     if read is None:
         return read_table(path, reading)

@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from netevo.errors import InputError
-from netevo.io.files import reporting, whole_file
+from netevo.io.files import FileSet, reporting
 
 ROWS_AT_ONCE = 1 << 19
 
@@ -37,9 +37,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 @contextmanager
-def output(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file that appears, whole, when the block succeeds."""
-    with whole_file(path) as temporary, temporary.open("wb") as file:
+def output(files: FileSet, path: Path) -> Iterator[IO[bytes]]:
+    """Open one file of a set for writing."""
+    with files.add(path) as temporary, temporary.open("wb") as file:
         if not is_gzipped(path):
             yield file
             return

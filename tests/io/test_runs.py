@@ -22,7 +22,7 @@ def test_the_log_replays_to_the_saved_network(cli, directed):
     assert saved.node_attributes["fitness"].std() > 0
 
 
-@pytest.mark.parametrize("ending", ["csv", "txt", "graphml", "gml", "net", "npz"])
+@pytest.mark.parametrize("ending", ["csv", "tsv", "graphml", "gml", "net", "npz"])
 def test_a_starting_graphs_labels_survive_the_run(cli, tmp_path, ending):
     (tmp_path / "start.csv").write_text("From;To\n007;7\n7;Zoë\nZoë;Anna B\n", encoding="utf-8")
     assert (

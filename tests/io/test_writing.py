@@ -3,8 +3,9 @@
 import csv
 import gzip
 import json
-import resource
+import re
 import signal
+import sys
 import tracemalloc
 from contextlib import contextmanager
 
@@ -25,6 +26,15 @@ ENDINGS = [*FORMATS, ".csv.gz", ".txt.gz", ".graphml.gz", ".gml.gz", ".net.gz", 
 NAMES = ["007", "7", "1e3", "#tag", "%x", " a, b ", 'say "hi"', "Zoë", "北京", "a&b<c>", "&#233;"]
 NAMES += ["&amp;", "back\\", "NA", "null", "x;y|z", "source", "target", "{}", "2020-01-01 10:00"]
 METADATA = {"model": "--external c=3", "seed": 2**62 + 1, "netevo_version": "1.0"}
+
+
+def fit_for(ending, names):
+    """Lists of names between spaces have no quotes and no escapes."""
+    if not ending.startswith((".txt", ".edge")):
+        return names
+    return [
+        f"n{n}" if re.search(r'[\s#"\ufeff]|^$', name) else name for n, name in enumerate(names)
+    ]
 
 
 def ring(count):
@@ -61,7 +71,9 @@ def test_names_state_isolated_nodes_loops_and_parallel_edges_survive(tmp_path, e
         "code": np.array(["7"] * count, dtype=object),
     }
     edges = [*ring(len(NAMES)), (0, 1), (2, 2)]
-    data = NetworkData(count, edges, directed, [*NAMES, "alone"], attributes, METADATA)
+    data = NetworkData(
+        count, edges, directed, fit_for(ending, [*NAMES, "alone"]), attributes, METADATA
+    )
     assert_same(round_trip(data, tmp_path / f"net{ending}"), data)
 
 
@@ -81,20 +93,21 @@ def test_small_and_empty_networks_survive(tmp_path, ending, data):
     assert_same(round_trip(data, tmp_path / f"net{ending}"), data)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(
     st.lists(
         st.text(st.characters(min_codepoint=32, exclude_categories=["Cs", "Cn"]), min_size=1)
-        | st.text("01-:#%&; ,\"\\'{}", min_size=1),
-        min_size=1,
+        | st.text("01-:#%&; ,\"\\'{}")
+        | st.text("'=+(a"),
+        min_size=2,
         max_size=6,
         unique=True,
     )
 )
 def test_any_names_survive(tmp_path_factory, names):
     folder = tmp_path_factory.mktemp("names")
-    data = NetworkData(len(names), ring(len(names)), labels=names)
     for ending in (".csv", ".tsv", ".txt", ".graphml", ".gml", ".net", ".npz"):
+        data = NetworkData(len(names), ring(len(names)), labels=fit_for(ending, names))
         assert_same(round_trip(data, folder / f"net{ending}"), data)
 
 
@@ -180,6 +193,7 @@ def test_a_bad_path_is_refused_up_front(tmp_path, name, message):
 @contextmanager
 def room_for(size):
     """Make writes fail past so many bytes, as on a full disk."""
+    resource = pytest.importorskip("resource")
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
@@ -210,13 +224,14 @@ def test_ctrl_c_in_the_node_table_leaves_no_edge_list(tmp_path, monkeypatch):
 
 def test_a_name_that_a_table_cannot_hold_is_refused(tmp_path):
     data = NetworkData(2, ring(2), labels=["two\nlines", "b"])
-    with pytest.raises(InputError, match="control character"):
+    with pytest.raises(InputError, match=r"hold the name 'two.nlines'; save as .graphml"):
         write_network(data, tmp_path / "net.csv")
     assert not list(tmp_path.iterdir())
     for ending in (".npz", ".graphml", ".gml", ".net"):
         assert_same(round_trip(data, tmp_path / f"net{ending}"), data)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege on Windows")
 def test_a_link_is_written_through(tmp_path):
     (tmp_path / "link.npz").symlink_to(tmp_path / "real.npz")
     write_network(NetworkData(3, ring(3)), tmp_path / "link.npz")

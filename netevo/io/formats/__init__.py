@@ -24,6 +24,8 @@ class Format:
         holds_nodes, holds_attributes: Whether it has room for isolated nodes and node order, and
             for node attributes. What does not fit goes into a node table beside it.
         holds_description: Whether it has room for the model, seed and version.
+        forbidden: A character that it cannot hold, as a regular expression.
+        holds_empty_name: Whether a node's name can be empty.
     """
 
     write: Callable[[NetworkData, IO[bytes]], None]
@@ -31,20 +33,31 @@ class Format:
     holds_nodes: bool = True
     holds_attributes: bool = True
     holds_description: bool = True
+    forbidden: str = r"[\x00\ud800-\udfff]"
+    holds_empty_name: bool = True
 
 
-def _table(separator: str, header: bool) -> Format:
-    write = partial(edge_list.write, separator=separator, header=header)
-    return Format(write, None, holds_nodes=False, holds_attributes=False, holds_description=False)
+def _table(separator: str) -> Format:
+    # Programs that read names between spaces know no quotes, and cut a line at a comment.
+    bare = separator == " "
+    return Format(
+        partial(edge_list.write, separator=separator),
+        None,
+        holds_nodes=False,
+        holds_attributes=False,
+        holds_description=False,
+        forbidden=r'[\x00-\x1f\ud800-\udfff\s#"\ufeff]' if bare else r"[\x00-\x1f\ud800-\udfff]",
+        holds_empty_name=not bare,
+    )
 
 
 FORMATS = {
-    ".csv": _table(",", header=True),
-    ".tsv": _table("\t", header=True),
-    ".txt": _table(" ", header=False),
-    ".edges": _table(" ", header=False),
-    ".edgelist": _table(" ", header=False),
-    ".graphml": Format(graphml.write, graphml.read),
+    ".csv": _table(","),
+    ".tsv": _table("\t"),
+    ".txt": _table(" "),
+    ".edges": _table(" "),
+    ".edgelist": _table(" "),
+    ".graphml": Format(graphml.write, graphml.read, forbidden=graphml.FORBIDDEN),
     ".gml": Format(gml.write, gml.read),
     ".net": Format(pajek.write, pajek.read, holds_attributes=False),
     ".pajek": Format(pajek.write, pajek.read, holds_attributes=False),

@@ -51,11 +51,6 @@ def escaped(column: pl.Series, escape: Callable[[str], str]) -> pl.Series:
     return column.clone().scatter(unusual, [escape(text) for text in column.gather(unusual)])
 
 
-def refuse(pattern: str, text: str, where: str) -> None:
-    if re.search(pattern, text):
-        raise InputError(f"{where} cannot hold the control character in {text!r}: save as .npz")
-
-
 def reference(match: re.Match[str]) -> str:
     return f"&#{ord(match[0])};"
 

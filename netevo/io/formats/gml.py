@@ -83,7 +83,6 @@ def _values(column: pl.Series) -> pl.Series:
 
 
 def _escape(text: str) -> str:
-    fields.refuse(r"\x00", text, "GML")
     # igraph decodes `&amp;` but not `&#38;`, so a literal reference survives `unescape` this way.
     special = rf'{fields.REFERENCE_START}|[^ -~]|(["&])'
     named = {'"': "&quot;", "&": "&amp;"}

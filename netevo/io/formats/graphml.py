@@ -10,12 +10,13 @@ import polars as pl
 
 from netevo.io.data import NetworkData
 from netevo.io.description import graph_attributes, kind_of
-from netevo.io.formats.fields import escaped, name_column, parse_with_igraph, refuse, value_column
+from netevo.io.formats.fields import escaped, name_column, parse_with_igraph, value_column
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows
 
 if TYPE_CHECKING:
     import igraph
 
+FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 TYPES = {"f": "double", "i": "long", "b": "boolean", "U": "string"}
 
 
@@ -27,6 +28,8 @@ def write(data: NetworkData, file: IO[bytes]) -> None:
     }
     if data.labels is not None:
         columns["name"] = ("string", names)
+        if names.dtype == pl.String and (names == "").any():  # An id cannot be empty.
+            names = names.replace("", "_" * (1 + max(names.str.len_bytes(), default=0)))
     file.write(_head(data, {name: kind for name, (kind, _) in columns.items()}).encode())
     for piece in pieces(data.node_count):
         parts = [pl.lit('<node id="'), pl.lit(names[piece]), pl.lit('">')]
@@ -72,5 +75,4 @@ def _head(data: NetworkData, node_types: dict[str, str]) -> str:
 
 
 def _escape(text: str) -> str:
-    refuse(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", text, "GraphML")
     return saxutils.escape(text, {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})

@@ -20,7 +20,8 @@ RECORD = b"% netevo "
 
 
 def write(data: NetworkData, file: IO[bytes]) -> None:
-    file.write(RECORD + f"{Description.of(data).to_json()}\n*Vertices {data.node_count}\n".encode())
+    record = Description.of_tables(data).to_json()
+    file.write(RECORD + f"{record}\n*Vertices {data.node_count}\n".encode())
     names = fields.escaped(fields.name_column(data), _escape)
     for piece in pieces(data.node_count):
         numbers = pl.int_range(piece.start + 1, piece.stop + 1, eager=True)
@@ -43,5 +44,4 @@ def read(path: Path) -> igraph.Graph:
 
 
 def _escape(text: str) -> str:
-    fields.refuse(r"\x00", text, "Pajek")
     return re.sub(rf'{fields.REFERENCE_START}|["\\\x01-\x1f]', fields.reference, text)

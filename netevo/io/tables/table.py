@@ -9,6 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from netevo.errors import InputError
+from netevo.io import formulas
+from netevo.io.description import Description
+from netevo.io.streams import extension
 
 
 @attrs.frozen(eq=False)
@@ -20,6 +23,7 @@ class Table:
         lines: For each row, its line in the file, if no field above it spans several lines.
         declared: The words of a KONECT-style first line, such as `% sym dynamic`.
         decimal: The decimal mark, or None if the file could have either.
+        empty_name: Whether `""` is a name, and not a missing one.
     """
 
     name: str
@@ -29,9 +33,21 @@ class Table:
     lines: pl.Series | None = None
     declared: frozenset[str] = frozenset()
     decimal: str | None = "point"
+    empty_name: bool = False
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
+
+    def as_recorded(self, record: Description | None) -> "Table":
+        """The text that netevo was given, if `record` says that it wrote it otherwise."""
+        if not (record and self.path and extension(self.path) in formulas.SPREADSHEET_ENDINGS):
+            return self
+        table = attrs.evolve(self, empty_name=record.empty_name)
+        if not record.escaped:
+            return table
+        columns = [column.str.replace(formulas.ESCAPED, "$1") for column in self.columns]
+        header = self.header and list(map(formulas.unescape, self.header))
+        return attrs.evolve(table, columns=columns, header=header)
 
     def place(self, row: int) -> str:
         if self.lines is None:

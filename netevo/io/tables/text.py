@@ -10,9 +10,10 @@ import attrs
 import polars as pl
 
 from netevo.errors import InputError
-from netevo.io.description import description_path
+from netevo.io.description import Description, description_path
+from netevo.io.formulas import SPREADSHEET_ENDINGS
 from netevo.io.options import Reading
-from netevo.io.streams import read_bytes
+from netevo.io.streams import extension, read_bytes
 from netevo.io.tables.columns import names_columns
 from netevo.io.tables.heading import could_be_header, count_titles, is_header, usual_width
 from netevo.io.tables.table import Table
@@ -21,8 +22,16 @@ SAMPLE_LINES = 50
 QUOTED = r'"[^"\n]*"'
 
 
-def read_table(path: Path, reading: Reading) -> Table:
+def read_table(path: Path, reading: Reading, record: Description | None = None) -> Table:
+    """`record` is netevo's own record of the set of files, by default the one beside this file."""
     text = _read_text(path, reading.encoding)
+    record = record or Description.beside(path)
+    if record and _is_as_written(path, text, record, reading):
+        pairs = Table(str(path), [pl.Series(dtype=pl.String)] * 2, path=path)
+        return _with_rows(pairs, pl.Series([text]), " ", 0, empty_name=False)
+    empty_name = bool(record and record.empty_name)
+    if empty_name and reading.skip is None and re.match("source[,\t]target\n", text):
+        reading = attrs.evolve(reading, skip=0)  # Or it could pass for a title over short rows.
     konect = re.match(r"% *((?:sym|asym|bip)\b.*)", text)
     if reading.skip:
         lines = text.split("\n", reading.skip)
@@ -35,7 +44,7 @@ def read_table(path: Path, reading: Reading) -> Table:
     separator = reading.separator or _separator([line for _, line in _sample(body.item())])
     body = _without_padding(body, separator)
     sample = [(number, _fields(line, separator)) for number, line in _sample(body.item())]
-    sample = [(number, fields) for number, fields in sample if any(fields)]
+    sample = [(number, fields) for number, fields in sample if any(fields) or empty_name]
     if reading.comments is None:
         _refuse_rows_as_comments(path, text, [fields for _, fields in sample], separator)
     if not sample:
@@ -68,7 +77,16 @@ def read_table(path: Path, reading: Reading) -> Table:
     )
     if first == len(sample):
         return table
-    return _with_rows(table, body, separator, skip=sample[first][0] - 1)
+    return _with_rows(table, body, separator, sample[first][0] - 1, empty_name)
+
+
+def _is_as_written(path: Path, text: str, record: Description, reading: Reading) -> bool:
+    """Whether this is netevo's own list of names between spaces, which needs no guessing."""
+    told = (reading.separator, reading.header, reading.skip, reading.comments)
+    if extension(path) in SPREADSHEET_ENDINGS or any(option is not None for option in told):
+        return False
+    two_a_row = text.count("\n") == text.count(" ") == record.rows
+    return two_a_row and '"' not in text and "#" not in text
 
 
 def _read_text(path: Path, encoding: str | None) -> str:
@@ -154,7 +172,7 @@ def _refuse_rows_as_comments(path: Path, text: str, rows: list[list[str]], separ
             )
 
 
-def _with_rows(table: Table, body: pl.Series, separator: str, skip: int) -> Table:
+def _with_rows(table: Table, body: pl.Series, separator: str, skip: int, empty_name: bool) -> Table:
     width = len(table.columns)
     # One column more than expected, to catch rows that are too long.
     header = separator.join(f'"column_{index}"' for index in range(width + 1)) + "\n"
@@ -173,7 +191,10 @@ def _with_rows(table: Table, body: pl.Series, separator: str, skip: int) -> Tabl
         ) from error
     frame = frame.with_row_index("line", offset=skip + 1)
     if frame["column_0"].has_nulls() or (frame["column_0"] == "").any():
-        frame = frame.filter(pl.any_horizontal(pl.exclude("line") != ""))
+        fields = pl.exclude("line")
+        frame = frame.filter(
+            pl.any_horizontal(fields.is_not_null() if empty_name else fields != "")
+        )
     lines, *columns, extra = frame.get_columns()
     table = attrs.evolve(table, columns=columns, lines=lines)
     table.check(extra != "", f"more than the {width} fields of the other rows")

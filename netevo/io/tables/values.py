@@ -24,7 +24,9 @@ ISO_FORMATS = (
 def as_names(table: Table, index: int, required: NDArray[np.bool_] | None = None) -> pl.Series:
     """A column of names, as Int64 only if that loses nothing: `007` and `+7` stay text."""
     column = table.columns[index]
-    missing = column.is_null() | (column == "") if column.dtype == pl.String else column.is_null()
+    missing = column.is_null()
+    if column.dtype == pl.String and not table.empty_name:
+        missing |= column == ""
     if required is not None:
         missing &= pl.Series(required)
         column = column.set(pl.Series(~required), None)
