@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import TYPE_CHECKING, Any
 
 import pluggy
+
+from netevo.errors import PluginError, unknown
 
 if TYPE_CHECKING:
     import igraph
@@ -70,6 +73,29 @@ def plugin_manager(specs: type) -> pluggy.PluginManager:
     manager = pluggy.PluginManager("netevo")
     manager.add_hookspecs(specs)
     return manager
+
+
+def check_arguments(manager: pluggy.PluginManager, specs: type, plugin: object) -> None:
+    """Refuse a hook that asks for an argument that it would not be given."""
+    owner = f"{plugin.__name__}." if isinstance(plugin, type) else ""
+    for attribute in dir(plugin):
+        options = manager.parse_hookimpl_opts(plugin, attribute)
+        spec = options and getattr(specs, options.get("specname") or attribute, None)
+        if not spec:
+            continue
+        allowed = list(inspect.signature(spec).parameters)[1:]
+        asked = list(inspect.signature(getattr(plugin, attribute)).parameters.values())
+        if owner and inspect.isfunction(inspect.getattr_static(plugin, attribute)):
+            if not asked or asked[0].name in allowed:
+                raise PluginError(f"{owner}{attribute}: its first argument must be self")
+            del asked[0]
+        for one in asked:
+            if one.default is not one.empty or one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
+                continue
+            if one.name not in allowed:
+                raise PluginError(f"{owner}{attribute}: {unknown('argument', one.name, allowed)}")
+            if one.kind is one.KEYWORD_ONLY:
+                raise PluginError(f"{owner}{attribute}: {one.name} cannot be keyword-only")
 
 
 def hook_names(specs: type) -> list[str]:

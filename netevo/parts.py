@@ -12,7 +12,7 @@ import pluggy
 from netevo import registry
 from netevo.errors import InputError, PluginError, unknown
 from netevo.fields import Kernel, NodeState
-from netevo.hooks import MechanismHooks, hook_names, plugin_manager
+from netevo.hooks import MechanismHooks, check_arguments, hook_names, plugin_manager
 from netevo.parameters import check_values, format_value, parameters
 
 T = TypeVar("T")
@@ -161,6 +161,7 @@ def hook_attributes(cls: type) -> dict[str, str]:
     """Hook name to method name, once pluggy has checked each against its specification."""
     manager = plugin_manager(MechanismHooks)
     known = hook_names(MechanismHooks)
+    check_arguments(manager, MechanismHooks, cls)
     try:
         manager.register(cls)
     except pluggy.PluginValidationError as error:

@@ -15,7 +15,7 @@ from typing import Any
 import attrs
 
 from netevo.errors import InputError, PluginError, unknown
-from netevo.hooks import ModuleHooks, hook_names, plugin_manager
+from netevo.hooks import ModuleHooks, check_arguments, hook_names, plugin_manager
 
 log = logging.getLogger("netevo")
 # Top-level keys of a model file, where they stand beside the mechanisms.
@@ -136,6 +136,7 @@ class Registry:
     def _register(self, name: str, module: object) -> dict[str, type]:
         from netevo.parts import is_weight
 
+        check_arguments(self._manager, ModuleHooks, module)
         self._manager.register(module, name)
         known = hook_names(ModuleHooks)
         callers = self._manager.get_hookcallers(module) or []

@@ -232,3 +232,22 @@ def test_specname_is_honoured():
             net.add_node()
 
     assert netevo.Model([Renamed()]).run(steps=5, start_nodes=1).node_count == 6
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("step(self, net)", "step(self, nett)", r"'nett' \(did you mean net\?\); allowed: net$"),
+        ("step(self, net)", "step(self, *, graph)", "'graph'; allowed: net$"),
+        ("step(self, net)", "step(net)", "first argument must be self"),
+        ("step(self, net)", "weight(self, net, nod)", "allowed: net, node$"),
+        ("step(self, net)", "node_added(self, v)", "allowed: net, node$"),
+        ("step(self, net)", "snapshot(self, g)", "allowed: graph, net$"),
+        ("step(self, net)", "prepare(self, model)", "allowed: plan$"),
+        ("step(self, net)", "rates(self, rate)", "allowed: rates$"),
+        ("mechanisms()", "mechanisms(self)", "'self'; allowed: none$"),
+    ],
+)
+def test_a_misspelt_argument_gets_the_allowed_names(write, old, new, said):
+    with pytest.raises(netevo.PluginError, match=said):
+        netevo.load_plugin(write("mine.py", LOOPS.replace(old, new)))
