@@ -17,6 +17,7 @@ from netevo.plan import Plan
 
 if TYPE_CHECKING:
     from netevo.engine.simulation import RunOptions
+    from netevo.experiments.seeds import Seed
     from netevo.run import Run
     from netevo.theory import Comparison, Prediction
 
@@ -143,7 +144,7 @@ class Model:
         nodes: int | None = None,
         *,
         steps: int | None = None,
-        seed: int | None = None,
+        seed: Seed | None = None,
         start: Any = None,
         start_nodes: int | None = None,
         start_edges: int | None = None,

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from netevo.engine.simulation import RunOptions
     from netevo.engine.state import Saved
+    from netevo.experiments.seeds import Seed
     from netevo.model import Model
 
 
@@ -211,7 +212,7 @@ class Run:
         *,
         nodes: int | None = None,
         steps: int | None = None,
-        seed: int | None = None,
+        seed: Seed | None = None,
         **options: Unpack[RunOptions],
     ) -> Run:
         """Go on to `nodes` living nodes, or for `steps` more steps. This run stays as it is.

@@ -12,6 +12,7 @@ from netevo.engine import snapshots
 from netevo.engine.binding import compile_all
 from netevo.engine.machine import Machine
 from netevo.errors import InputError, NetevoError
+from netevo.experiments import seeds
 from netevo.io.event_log import replay
 from netevo.model import Model
 from netevo.parts import Part
@@ -30,7 +31,7 @@ def check(
     subject: Any,
     *,
     steps: int | None = None,
-    seed: int = 1,
+    seed: seeds.Seed = 1,
     must_compile: bool = False,
     **start: Any,
 ) -> None:
@@ -42,6 +43,7 @@ def check(
     `start_nodes` and `start_edges` are as in `Model.run`.
     """
     __tracebackhide__ = True  # pytest then shows the author's own line
+    seed = seeds.given_or_fresh(seed)
     for model, usual in [(subject, {})] if isinstance(subject, Model) else _models_around(subject):
         given = {**(start or usual), "seed": seed}
         try:

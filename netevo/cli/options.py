@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from itertools import pairwise
@@ -30,6 +31,15 @@ class WholeNumber(click.types.IntParamType):
         return number
 
 
+class SeedNumber(WholeNumber):
+    """A seed has no upper limit, so that one given in Python can be repeated here."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        if re.fullmatch("[0-9]{1,999}", str(value)):
+            return int(value)
+        return super().convert(value, param, ctx)
+
+
 def stack(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     """Several click options as one decorator."""
 
@@ -54,8 +64,11 @@ start_options: Callable[[F], F] = stack(
     _count("--start-nodes", help="Start from a random graph of N nodes."),
     _count("--start-edges", help="Edges of that random graph.  [default: the model's density]"),
 )
-seed_option: Callable[[F], F] = _count(
-    "--seed", help="Random seed.  [default: a fresh one, which is reported]"
+seed_option: Callable[[F], F] = click.option(
+    "--seed",
+    type=SeedNumber(),
+    metavar="N",
+    help="Random seed.  [default: a fresh one, which is reported]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 plugin_option = click.Option(

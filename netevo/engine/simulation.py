@@ -19,7 +19,8 @@ from netevo.engine.machine import EVENTS_PER_CHUNK, Machine
 from netevo.engine.observers import Moment, Observer
 from netevo.engine.starts import starting_graph
 from netevo.errors import InputError, unknown
-from netevo.experiments.seeds import fresh
+from netevo.experiments import seeds
+from netevo.io.clashes import check_distinct, network_files
 from netevo.model import Model
 from netevo.plan import Plan
 from netevo.run import Origin, Run, state_names
@@ -42,15 +43,18 @@ def begin(
     model: Model,
     nodes: int | None,
     steps: int | None,
-    seed: int | None,
+    seed: seeds.Seed | None,
     start: Any,
     start_nodes: int | None,
     start_edges: int | None,
     **options: Unpack[RunOptions],
 ) -> Run:
     plan, prepared = _plan(model, nodes, steps, 0)
-    seed = targets.count("seed", seed)
-    seed = fresh() if seed is None else seed
+    seed = seeds.given_or_fresh(seed)
+    if options.get("events"):
+        check_distinct(
+            {"start": network_files(start)}, {"events": network_files(options["events"])}
+        )
     if plan.nodes is not None:
         targets.check_target(plan.nodes, plan)
     sizes = targets.count("start_nodes", start_nodes), targets.count("start_edges", start_edges)
@@ -80,10 +84,10 @@ def resume(
     model: Model | None,
     nodes: int | None,
     steps: int | None,
-    seed: int | None,
+    seed: seeds.Seed | None,
     **options: Unpack[RunOptions],
 ) -> Run:
-    model, seed, saved = model or run.model, targets.count("seed", seed), run.saved
+    model, seed, saved = model or run.model, seeds.given(seed), run.saved
     is_same = model.to_dict() == run.model.to_dict() and str(model) == str(run.model)
     is_same = is_same and seed in (None, run.seed)
     if model.directed != run.model.directed:

@@ -10,13 +10,15 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from netevo import progress
 from netevo.errors import InputError
+from netevo.experiments import seeds
 from netevo.experiments.design import OWN_COLUMNS, Design
 from netevo.experiments.grid import MOST_POINTS, Grid
 from netevo.experiments.journal import Journal, journal, journal_path
 from netevo.experiments.measures import MEASURES, Measures, resolve
-from netevo.experiments.results import Sweep, check_sweep_path
+from netevo.experiments.results import Sweep, check_sweep_path, record_path
 from netevo.experiments.rows import RowMaker
 from netevo.experiments.variations import SIZES, Vary, variations_of, whole_number
+from netevo.io.clashes import check_distinct, network_files
 from netevo.io.files import PathLike
 from netevo.model import Model
 
@@ -49,7 +51,7 @@ class SweepOptions(TypedDict, total=False):
     start_nodes: int | None
     start_edges: int | None
     compile: bool
-    seed: int | None
+    seed: seeds.Seed | None
     measures: Measures
     fit: bool
     workers: int | None
@@ -94,8 +96,14 @@ def design_of(model: Model, vary: Vary, runs: int, options: SweepOptions) -> Des
     if start is not None:
         from netevo.io.networks import read_network
 
+        check_distinct({"start": network_files(start)}, {"out": sweep_files(options.get("out"))})
         start = read_network(start, directed=model.directed)
     return Design(grid, runs, sizes, start, measures, options.get("compile", True))
+
+
+def sweep_files(out: PathLike | None) -> list[PathLike]:
+    """A sweep's table, and the files that go beside it."""
+    return [out, record_path(out), journal_path(out)] if out else []
 
 
 def carry_out(
@@ -107,7 +115,7 @@ def carry_out(
     from netevo.experiments.workers import check_workers
 
     check_workers(options.get("workers"), options.get("scheduler"))
-    out, seed = options.get("out"), whole_number("seed", options.get("seed"))
+    out, seed = options.get("out"), seeds.given(options.get("seed"))
     if out is not None:
         check_sweep_path(out)
     identity = {} if out is None else design.identity()

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from netevo.errors import InputError
+from netevo.experiments import seeds
 from netevo.inference import notes
 from netevo.inference.assembly import Assembly
 from netevo.inference.factors import factors_of
@@ -27,7 +28,7 @@ def fit(
     weights: Iterable[Any] = (),
     fixed: Iterable[str] = (),
     twin: bool = False,
-    seed: int | None = None,
+    seed: seeds.Seed | None = None,
     **reading: Any,
 ) -> Fit:
     """Find which of the four processes built a network, with their rates and kernels.
@@ -41,6 +42,7 @@ def fit(
         seed: The twin's seed. The fit itself draws no random numbers.
         reading: Options of `read_events`, such as `layout` or `directed`.
     """
+    seed = seeds.given(seed)
     log = _history(read_events(source, **reading))
     timeline = Timeline(log)
     events = split(timeline)

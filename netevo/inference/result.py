@@ -14,7 +14,7 @@ import netevo
 from netevo import progress as progress_bar
 from netevo import theory
 from netevo.errors import InputError, NetevoError, unknown
-from netevo.experiments.seeds import fresh
+from netevo.experiments.seeds import Seed, given_or_fresh
 from netevo.inference.attachment import Attachment, measure
 from netevo.inference.ingredients import MEANINGS, Ingredient
 from netevo.inference.kernels import Selection
@@ -160,7 +160,7 @@ class Fit:
         return self._activity.over_time(periods)
 
     def with_twin(
-        self, *, runs: int | None = None, seed: int | None = None, progress: bool = False
+        self, *, runs: int | None = None, seed: Seed | None = None, progress: bool = False
     ) -> Fit:
         """A copy with a `twin`: the model, run on the data's own schedule and scored against it.
 
@@ -172,9 +172,8 @@ class Fit:
 
         if runs is None:
             runs = min(max(TWIN_EVENTS // len(self.log), FEWEST_TWINS), MOST_TWINS)
-        if runs < 3:
-            raise InputError(f"a twin needs at least 3 runs to tell a miss from chance, not {runs}")
-        seed = fresh() if seed is None else seed
+        check_twin_runs(runs)
+        seed = given_or_fresh(seed)
         with progress_bar.bar("Twins", runs, progress) as advance:
             twins = twin.simulate(self._timeline, self._split, self.full_model, runs, seed, advance)
             copied = twin.copied_share(self._timeline, self._split)
@@ -297,3 +296,8 @@ def _values(weight: RankedWeight) -> str:
         return f"{key} = {weight.values[key]:.4g} ({_span(weight.intervals[key])}{binning})"
 
     return ", ".join(map(describe, weight.values)) or "-"
+
+
+def check_twin_runs(runs: int) -> None:
+    if runs < 3:
+        raise InputError(f"a twin needs at least 3 runs to tell a miss from chance, not {runs}")

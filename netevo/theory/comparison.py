@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from netevo.errors import InputError
+from netevo.experiments.seeds import Seed
 from netevo.model import Model
 from netevo.notebook import fields_html
 from netevo.theory import reports
@@ -197,7 +198,7 @@ def compare(
     *,
     runs: int = 8,
     nodes: int | None = None,
-    seed: int | None = None,
+    seed: Seed | None = None,
     against: Model | Prediction | str | PathLike[str] | None = None,
     data: Any = None,
     reading: Mapping[str, Any] | None = None,

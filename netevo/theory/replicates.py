@@ -44,7 +44,7 @@ def simulate(
     runs: int,
     nodes: int | None = None,
     steps: int | None = None,
-    seed: int | None = None,
+    seed: seeds.Seed | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Replicates:
@@ -71,7 +71,7 @@ def simulate(
     elif nodes is None and steps is None:
         nodes = DEFAULT_NODES
 
-    seed = seeds.fresh() if seed is None else seed
+    seed = seeds.given_or_fresh(seed)
     run_seeds = seeds.spawn(seed, runs)
     rows: dict[str, list[Floats]] = {degree: [] for degree in degrees}
     with bar("Simulating", runs, progress) as show:

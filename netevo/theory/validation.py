@@ -63,7 +63,7 @@ def validate(
     *,
     nodes: int = DEFAULT_NODES,
     runs: int = 8,
-    seed: int | None = None,
+    seed: seeds.Seed | None = None,
     progress: bool = False,
 ) -> Validation:
     """Compare each registry entry's example with its theory.
@@ -72,7 +72,7 @@ def validate(
     An entry's runs depend on the seed and its own name alone, so any row can be repeated by itself.
     """
     chosen = _select([only] if isinstance(only, str) else only)
-    seed = seeds.fresh() if seed is None else seed
+    seed = seeds.given_or_fresh(seed)
     comparisons, skipped = {}, {}
     with bar("Validating", len(chosen), progress) as show:
         for done, entry in enumerate(chosen, 1):

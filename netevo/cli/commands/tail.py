@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import netevo
-from netevo.cli.options import WholeNumber, json_option
+from netevo.cli.options import SeedNumber, WholeNumber, json_option
 from netevo.cli.output import print_fields, print_json, print_table
 from netevo.cli.reading import directed_option, reading_options
 
@@ -34,7 +34,7 @@ from netevo.cli.reading import directed_option, reading_options
     help="Synthetic data sets behind the goodness of fit.",
 )
 @click.option(
-    "--seed", type=WholeNumber(), metavar="N", default=0, show_default=True, help="For resampling."
+    "--seed", type=SeedNumber(), metavar="N", default=0, show_default=True, help="For resampling."
 )
 @click.option("--plot", metavar="FILE", help="Draw the data and the fits (.png, .svg or .pdf).")
 @json_option

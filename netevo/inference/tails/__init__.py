@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from netevo.errors import InputError
+from netevo.experiments import seeds
 from netevo.inference.tails.histogram import Histogram
 from netevo.inference.tails.power_law import fit_power_law
 from netevo.inference.tails.result import Tail
@@ -21,7 +22,7 @@ def tail(
     by: str = "total",
     k_min: int | None = None,
     resamples: int = 1000,
-    seed: int = 0,
+    seed: seeds.Seed | None = 0,
     progress: bool = False,
     **options: Any,
 ) -> Tail:
@@ -38,10 +39,11 @@ def tail(
         progress: Show a bar on a terminal while resampling.
         options: For reading, as in `read_events`.
     """
-    limits = {"k_min": (k_min, 1), "resamples": (resamples, FEWEST_RESAMPLES), "seed": (seed, 0)}
+    limits = {"k_min": (k_min, 1), "resamples": (resamples, FEWEST_RESAMPLES)}
     for name, (value, least) in limits.items():
         if value is not None and (not isinstance(value, int | np.integer) or value < least):
             raise InputError(f"{name} is a whole number, {least} or more, not {value!r}")
+    seed = seeds.given_or_fresh(seed)
     degrees = read_degrees(source, by, **options)
     histogram = Histogram.of(degrees).from_degree(1)
     return Tail(
