@@ -23,6 +23,8 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the pages use a POSIX shell")
+
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
 SLOW = "<!-- slow -->"

@@ -15,7 +15,7 @@ def each(pattern):
 
 @each("*.py")
 def test_script_runs_small_and_gives_something(file, tmp_path, monkeypatch, capsys):
-    size = ["--nodes", "2000"] if "--nodes" in file.read_text() else []
+    size = ["--nodes", "2000"] if "--nodes" in file.read_text("utf-8") else []
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(file), *size])
     runpy.run_path(str(file), run_name="__main__")
@@ -24,7 +24,9 @@ def test_script_runs_small_and_gives_something(file, tmp_path, monkeypatch, caps
 
 @each("plugins/*.py")
 def test_command_at_the_top_of_a_plugin_works(file, cli):
-    (command,) = [line for line in file.read_text().splitlines() if line.startswith("netevo ")]
+    (command,) = [
+        line for line in file.read_text("utf-8").splitlines() if line.startswith("netevo ")
+    ]
     shutil.copy(file, ".")
     result = cli(*shlex.split(command)[1:], "--seed 1")
     assert result.exit_code == 0, result.output

@@ -1,7 +1,6 @@
 """The command as a process: start-up, its cache, terminals, Ctrl-C and pipes."""
 
 import os
-import pty
 import select
 import shutil
 import signal
@@ -72,12 +71,13 @@ def netevo_mechanisms():
 """
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX terminal")
 @pytest.mark.parametrize("extra", [[], ["--no-compile"], ["--plugin", "stuck.py", "--stuck"]])
 def test_a_long_run_shows_a_bar_and_ctrl_c_leaves_nothing_behind(tmp_path, extra):
     (tmp_path / "stuck.py").write_text(STUCK)
     netevo.Model.load("fig2b").run(nodes=10)
     endless = "run --external c=3 --node-deletion r=1 --start-nodes 99 --steps 4e9 --out net.csv"
-    terminal, their_side = pty.openpty()
+    terminal, their_side = os.openpty()
     process = subprocess.Popen(
         [*NETEVO, *endless.split(), "--events", "events.csv", *extra],
         cwd=tmp_path,
@@ -115,7 +115,7 @@ def test_a_closed_pipe_gives_no_traceback():
     assert "Traceback" not in result.stderr and "Exception" not in result.stderr
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_on_standard_output_is_one_line():
     with open("/dev/full", "w") as full:
         result = subprocess.run([*NETEVO, *SMALL], stdout=full, stderr=subprocess.PIPE, text=True)

@@ -20,7 +20,7 @@ def write(tmp_path):
     def write(name, text):
         file = tmp_path / name
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(textwrap.dedent(text))
+        file.write_text(textwrap.dedent(text), encoding="utf-8")
         return file
 
     return write

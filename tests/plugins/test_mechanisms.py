@@ -31,7 +31,7 @@ def test_bundled_model_keeps_the_contract(name):
 
 def test_bundled_mechanisms_import_only_public_names():
     for file in Path(netevo_plugins.__file__).parent.glob("*.py"):
-        assert not re.search(r"(from|import) netevo\.|numba", file.read_text()), file.name
+        assert not re.search(r"(from|import) netevo\.|numba", file.read_text("utf-8")), file.name
 
 
 @pytest.mark.parametrize(
@@ -268,7 +268,7 @@ def test_ages_one_and_four_are_picked_four_to_one():
 
 
 def test_the_docs_list_every_named_model_truly():
-    page = (Path(__file__).parents[2] / "docs" / "mechanisms.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "mechanisms.md").read_text("utf-8")
     table = page.partition("## Named models")[2].partition("```")[0]
     rows = [re.findall("`(.*?)`", line) for line in table.splitlines() if line.startswith("| `")]
     listed = {name: parse_model(flags) for *names, flags in rows for name in names}
