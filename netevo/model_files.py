@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from netevo.model import Model
 
 FORMAT = 1
+# The table that says whose a flag is, where a plugin has taken a bundled one. It is no valid flag.
+ORIGINS = "_from"
 
 
 def merge(parts: Iterable[Part], changes: Mapping[str, Mapping[str, Any]]) -> list[Part]:
@@ -28,11 +30,28 @@ def merge(parts: Iterable[Part], changes: Mapping[str, Mapping[str, Any]]) -> li
 
 def to_document(model: Model) -> dict[str, Any]:
     tables = {part.name: part.values() for part in model.given}
+    loaded = registry.default()
+    origins = {
+        part.name: "bundled" if part.is_bundled else "plugin"
+        for part in model.given
+        if part.lost_its_name
+        or (
+            part.name in loaded.bundled_mechanisms
+            and part.kind is loaded.mechanism(part.name)
+            and not part.is_bundled
+        )
+    }
+    tables |= {ORIGINS: origins} if origins else {}
     return {"format": FORMAT, "simple": model.simple, "directed": model.directed, **tables}
 
 
-def from_document(document: Mapping[str, Any]) -> tuple[list[Part], dict[str, bool]]:
-    """The parts of a model, and its keyword options."""
+def from_document(
+    document: Mapping[str, Any], bundled: Collection[str] = ()
+) -> tuple[list[Part], dict[str, bool]]:
+    """The parts of a model, and its keyword options.
+
+    The flags in `bundled` mean the bundled mechanisms, even if a plugin has taken their names.
+    """
     tables = dict(document)
     version = tables.pop("format", FORMAT)
     if version != FORMAT:
@@ -44,16 +63,28 @@ def from_document(document: Mapping[str, Any]) -> tuple[list[Part], dict[str, bo
     for name, table in tables.items():
         if not isinstance(table, dict):
             raise InputError(f"{name} must be a table, such as [external], or simple or directed")
-    return merge([], tables), options
+    origins = dict.fromkeys(bundled, "bundled") | tables.pop(ORIGINS, {})
+    return [_part(name, table, origins.get(name)) for name, table in tables.items()], options
+
+
+def _part(name: str, values: Mapping[str, Any], origin: str | None) -> Part:
+    if origin not in (None, "bundled", "plugin"):
+        raise InputError(f"{ORIGINS}.{name} = {origin!r} is not allowed: it is bundled or plugin")
+    loaded = registry.default()
+    if origin == "plugin" and loaded.mechanism(name) is loaded.bundled_mechanisms.get(name):
+        raise InputError(f"its --{name} is a plugin's, not the bundled one: load it with --plugin")
+    return Part.build(name, values, bundled=origin == "bundled")
 
 
 def read(source: str | os.PathLike[str]) -> tuple[list[Part], dict[str, bool]]:
-    bundled = registry.default().models
+    loaded = registry.default()
+    named = loaded.models
     path = Path(source)
-    if isinstance(source, str) and source in bundled:
-        return from_document(bundled[source])
+    if isinstance(source, str) and source in named:
+        is_bundled = loaded.is_bundled_model(source)
+        return read_bundled(source) if is_bundled else from_document(named[source])
     if not os.path.exists(path) and not path.suffix:
-        raise InputError(f"{unknown('model', str(source), bundled)}, or a TOML file")
+        raise InputError(f"{unknown('model', str(source), named)}, or a TOML file")
     try:
         return from_document(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except OSError as error:
@@ -62,6 +93,12 @@ def read(source: str | os.PathLike[str]) -> tuple[list[Part], dict[str, bool]]:
         raise InputError(f"model file {source}: {error}") from None
     except RecursionError:
         raise InputError(f"model file {source} is nested too deeply") from None
+
+
+def read_bundled(name: str) -> tuple[list[Part], dict[str, bool]]:
+    """A bundled model of bundled mechanisms, whatever names plugins have taken."""
+    loaded = registry.default()
+    return from_document(loaded.bundled_models[name], loaded.bundled_mechanisms)
 
 
 def write(model: Model, path: str | os.PathLike[str]) -> None:

@@ -34,7 +34,9 @@ class Part:
         if isinstance(mechanism, type):
             raise InputError(f"{mechanism.__name__} is a class: pass {mechanism.__name__}(...)")
         kind = type(mechanism)
-        names = (name for name, known in registry.default().mechanisms.items() if known is kind)
+        loaded = registry.default()
+        offered = [*loaded.mechanisms.items(), *loaded.bundled_mechanisms.items()]
+        names = (name for name, known in offered if known is kind)
         name = next(names, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower())
         part = cls(name, mechanism)
         if not part.hook("netevo_weight"):
@@ -42,9 +44,19 @@ class Part:
         return cls(name, mechanism, _targets(getattr(mechanism, "on", None)))
 
     @classmethod
-    def build(cls, name: str, values: Mapping[str, Any], base: "Part | None" = None) -> "Part":
-        """The mechanism called `name` from keys and values, over those of `base`."""
-        kind = type(base.mechanism) if base else registry.default().mechanism(name)
+    def build(
+        cls,
+        name: str,
+        values: Mapping[str, Any],
+        base: "Part | None" = None,
+        *,
+        bundled: bool = False,
+    ) -> "Part":
+        """The mechanism called `name` from keys and values, over those of `base`.
+
+        With `bundled` it is the bundled one, even if a user's plugin has taken its name.
+        """
+        kind = type(base.mechanism) if base else registry.default().mechanism(name, bundled)
         known = parameters(kind)
         try:
             checked = check_values(kind, values, also=["on"] if is_weight(kind) else [])
@@ -65,6 +77,15 @@ class Part:
     @property
     def kind(self) -> type:
         return type(self.mechanism)
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.kind is registry.default().bundled_mechanisms.get(self.name)
+
+    @property
+    def lost_its_name(self) -> bool:
+        """Whether it is bundled, and its flag now means a user's mechanism."""
+        return self.is_bundled and self.kind is not registry.default().mechanism(self.name)
 
     def hook(self, name: str) -> Callable[..., Any] | None:
         """The mechanism's method for a hook, if it has one."""

@@ -21,6 +21,7 @@ log = logging.getLogger("netevo")
 # Top-level keys of a model file, where they stand beside the mechanisms.
 RESERVED = ("format", "simple", "directed")
 FILE_MODULE = "netevo_plugin_"
+BUNDLED_PACKAGE = "netevo_plugins"
 
 
 @attrs.frozen
@@ -31,10 +32,14 @@ class Plugin:
     source: str
     mechanisms: dict[str, type] = attrs.Factory(dict)
     problems: list[str] = attrs.Factory(list)
+    bundled: bool = False
 
 
 class Registry:
-    """The loaded plugins. One that is broken is named, and the others still load."""
+    """The loaded plugins. One that is broken is named, and the others still load.
+
+    A user's plugin takes a name from a bundled one, so that a new release cannot break it.
+    """
 
     def __init__(self) -> None:
         self._manager = plugin_manager(ModuleHooks)
@@ -44,30 +49,55 @@ class Registry:
 
     @property
     def mechanisms(self) -> dict[str, type]:
-        return {name: cls for p in self.plugins.values() for name, cls in p.mechanisms.items()}
+        return self.bundled_mechanisms | self._mechanisms(bundled=False)
+
+    @property
+    def bundled_mechanisms(self) -> dict[str, type]:
+        """Those whose names were taken are among them."""
+        return self._mechanisms(bundled=True)
 
     @property
     def models(self) -> dict[str, dict[str, Any]]:
-        # pluggy answers newest first, so the earliest plugin keeps a contested name.
-        return {name: m for models in self.hook.netevo_models() for name, m in models.items()}
+        return self.bundled_models | self._models(bundled=False)
+
+    @property
+    def bundled_models(self) -> dict[str, dict[str, Any]]:
+        return self._models(bundled=True)
 
     @property
     def files(self) -> list[Path]:
         return list(self._files)
 
-    def mechanism(self, name: str) -> type:
-        if name not in self.mechanisms:
-            raise InputError(f"{unknown('mechanism', name, self.mechanisms)} (see --plugin)")
-        return self.mechanisms[name]
+    def is_bundled_model(self, name: str) -> bool:
+        return name not in self._models(bundled=False)
+
+    def mechanism(self, name: str, bundled: bool = False) -> type:
+        known = self.bundled_mechanisms if bundled else self.mechanisms
+        if name not in known:
+            raise InputError(f"{unknown('mechanism', name, known)} (see --plugin)")
+        return known[name]
+
+    def _mechanisms(self, bundled: bool) -> dict[str, type]:
+        plugins = (plugin for plugin in self.plugins.values() if plugin.bundled == bundled)
+        return {name: cls for plugin in plugins for name, cls in plugin.mechanisms.items()}
+
+    def _models(self, bundled: bool) -> dict[str, dict[str, Any]]:
+        found: dict[str, dict[str, Any]] = {}
+        names = (name for name, plugin in self.plugins.items() if plugin.bundled != bundled)
+        others = [self._manager.get_plugin(name) for name in names]
+        # pluggy answers newest first, and the earliest plugin keeps a contested name.
+        for models in reversed(self._manager.subset_hook_caller("netevo_models", others)()):
+            found |= {name: model for name, model in models.items() if name not in found}
+        return found
 
     def load_installed(self) -> None:
-        def bundled_first(entry: metadata.EntryPoint) -> bool:
-            return not entry.module.startswith("netevo_plugins")
+        def is_bundled(entry: metadata.EntryPoint) -> bool:
+            return entry.module.partition(".")[0] == BUNDLED_PACKAGE
 
         versions = cache(lambda package: f"{package.name} {package.version}")
-        for entry in sorted(metadata.entry_points(group="netevo"), key=bundled_first):
-            plugin = self._add(entry.value, versions(entry.dist), entry.load)
-            for problem in plugin.problems:
+        for entry in sorted(metadata.entry_points(group="netevo"), key=is_bundled, reverse=True):
+            plugin = Plugin(entry.value, versions(entry.dist), bundled=is_bundled(entry))
+            for problem in self._add(plugin, entry.load).problems:
                 log.warning(problem)
 
     def load_file(self, path: str | os.PathLike[str]) -> Plugin:
@@ -76,7 +106,7 @@ class Registry:
         if not file.is_file():
             raise InputError(f"plugin file {path} does not exist")
         self.unload_file(file)
-        return self._add(str(file), "file", partial(self._import_file, file))
+        return self._add(Plugin(str(file), "file"), partial(self._import_file, file))
 
     def unload_file(self, file: Path) -> None:
         """Forget a plugin file, and the helper modules beside it that it imported."""
@@ -116,11 +146,11 @@ class Registry:
             cloudpickle.register_pickle_by_value(sys.modules[local])
         return module
 
-    def _add(self, name: str, source: str, load: Callable[[], object]) -> Plugin:
-        taken = self.mechanisms
-        plugin = self.plugins[name] = Plugin(name, source)
+    def _add(self, plugin: Plugin, load: Callable[[], object]) -> Plugin:
+        name, taken = plugin.name, self._mechanisms(plugin.bundled)
+        self.plugins[name] = plugin
         try:
-            offered = self._register(name, load())
+            offered, models = self._register(name, load())
         except (Exception, SystemExit) as error:
             if self._manager.has_plugin(name):
                 self._manager.unregister(name=name)
@@ -131,9 +161,15 @@ class Registry:
                 plugin.problems.append(f"plugin {name}: the name {flag!r} is already in use")
             else:
                 plugin.mechanisms[flag] = cls
+        if not plugin.bundled:
+            won = [f"--{flag}" for flag in plugin.mechanisms if flag in self.bundled_mechanisms]
+            won += [f"--model {model}" for model in models if model in self.bundled_models]
+            for words in won:
+                log.warning(f"{words} now comes from the plugin {name}, not from the bundled one")
         return plugin
 
-    def _register(self, name: str, module: object) -> dict[str, type]:
+    def _register(self, name: str, module: object) -> tuple[dict[str, type], list[str]]:
+        """The mechanisms that a module offers, and the names of its models."""
         from netevo.parts import is_weight
 
         check_arguments(self._manager, ModuleHooks, module)
@@ -153,13 +189,12 @@ class Registry:
                 raise PluginError(f"{hook} must return a dict, keyed by name")
             return answer
 
-        ask("netevo_models")  # so that a fault in it is this plugin's alone
-        offered = ask("netevo_mechanisms")
+        models, offered = list(ask("netevo_models")), ask("netevo_mechanisms")
         for flag, cls in offered.items():
             if not re.fullmatch(r"[a-z][a-z0-9_-]*", flag) or not isinstance(cls, type):
                 raise PluginError(f"{flag!r} must be a lower-case flag name, mapped to a class")
             is_weight(cls)  # checks the class's hooks
-        return offered
+        return offered, models
 
 
 def _is_beside(module: str, file: Path) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from netevo import model_files
 from netevo.engine import snapshots
 from netevo.engine.binding import compile_all
 from netevo.engine.machine import Machine
@@ -59,7 +60,7 @@ def _models_around(subject: Any) -> list[tuple[Model, dict[str, int]]]:
     names = {part.name for part in own}
     models, refusals = [], []
     for name, directed, simple in product(BACKGROUNDS, (False, True), (False, True)):
-        others = [part for part in Model.load(name).given if part.name not in names]
+        others = [part for part in model_files.read_bundled(name)[0] if part.name not in names]
         try:
             model = Model([*others, *own], simple=simple, directed=directed)
             models.append((model, BACKGROUNDS[name]))

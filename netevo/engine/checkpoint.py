@@ -36,6 +36,7 @@ def save_checkpoint(run: Run, path: PathLike) -> None:
         "format": FORMAT,
         "netevo_version": netevo.__version__,
         "model": model_files.to_document(run.model),
+        "bundled": [part.name for part in run.model.given if part.is_bundled],
         "origin": attrs.asdict(run.origin),
         "saved": attrs.asdict(run.saved),
     }
@@ -83,7 +84,7 @@ def _read(file: Any) -> dict[str, Any]:
 
 def _run(header: dict[str, Any], model: Model | None) -> Run:
     if model is None:
-        parts, options = model_files.from_document(header["model"])
+        parts, options = model_files.from_document(header["model"], header.get("bundled", ()))
         model = Model(parts, **options)
     elif not _same_values(model, header["model"]):
         raise InputError(f"it was saved from another model: {header['origin']['stages'][-1][1]}")
@@ -99,7 +100,10 @@ def _run(header: dict[str, Any], model: Model | None) -> Run:
 
 
 def _same_values(model: Model, document: dict[str, Any]) -> bool:
-    return json.dumps(model_files.to_document(model)) == json.dumps(document)
+    both = [
+        {**one, model_files.ORIGINS: None} for one in (model_files.to_document(model), document)
+    ]
+    return json.dumps(both[0]) == json.dumps(both[1])
 
 
 def _living_edges(slots: Slots) -> Any:

@@ -51,7 +51,11 @@ class Assembly:
             self._add_kernel(process, selection)
         self._share_offset(selections)
         weights = self._add_weights(selections)
-        parts = [Part.build(name, self._values[name]) for name in PROCESSES if name in self._values]
+        parts = [
+            Part.build(name, self._values[name], bundled=True)
+            for name in PROCESSES
+            if name in self._values
+        ]
         log = timeline.log
         try:
             self.model = Model(parts + weights, simple=log.simple, directed=log.directed)

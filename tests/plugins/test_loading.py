@@ -56,13 +56,13 @@ def test_file_gives_a_flag_with_help_and_checks(cli, write):
 
 def test_installed_plugins_load_and_broken_ones_are_named(install, python):
     install("broken", "import no_such_module")
-    install("clashing", LOOPS.replace('"loops"', '"external"'))
+    install("clashing", LOOPS.replace('"loops"', '"aging"'))
     install("working", LOOPS)
-    result = python("-m", "netevo", *RUN.split(), "--loops", "count=3", "--external", "c=1")
+    result = python("-m", "netevo", *RUN.split(), "--loops", "count=3", "--aging", "count=1")
     assert edges(result) == 30 + 10
     broken, clashing = (line for line in result.stderr.splitlines() if "compiling" not in line)
     assert "broken" in broken and "no_such_module" in broken
-    assert "clashing" in clashing and "'external' is already in use" in clashing
+    assert "clashing" in clashing and "--aging now comes from" in clashing
     assert "working 1.2" in python("-m", "netevo", "plugins").stdout
 
 
@@ -158,7 +158,7 @@ OTHER = LOOPS.replace('"loops"', '"other"')
         ("\nraise RuntimeError('oh no')", "oh no (bad.py, line 2)"),
         ("raise SystemExit(0)", "SystemExit"),
         ("", "netevo_mechanisms"),
-        (LOOPS.replace('"loops"', '"external"'), "'external' is already in use"),
+        (LOOPS.replace('"loops"', '"format"'), "'format' is already in use"),
         (LOOPS.replace('"loops"', '"Two Words"'), "Two Words"),
         (OTHER.replace(": Loops}", ": Loops()}"), "class"),
         (OTHER.replace('{"other": Loops}', "[Loops]"), "netevo_mechanisms"),
@@ -251,3 +251,43 @@ def test_specname_is_honoured():
 def test_a_misspelt_argument_gets_the_allowed_names(write, old, new, said):
     with pytest.raises(netevo.PluginError, match=said):
         netevo.load_plugin(write("mine.py", LOOPS.replace(old, new)))
+
+
+@pytest.fixture
+def usurper(write):
+    """A plugin that takes the flag --external, and the model name price."""
+    models = 'def netevo_models():\n    return {"price": {"external": {"count": 2}}}\n'
+    return write("mine.py", LOOPS.replace('"loops"', '"external"') + "@netevo.hookimpl\n" + models)
+
+
+def test_a_plugin_takes_a_bundled_name_with_a_note(cli, usurper):
+    result = cli(RUN, "--plugin mine.py --external count=5")
+    assert edges(result) == 50
+    assert "--external now comes from" in result.stderr and "--model price now" in result.stderr
+    assert edges(cli(RUN, "--plugin mine.py --model price")) == 20
+    assert edges(cli(RUN, "--plugin mine.py --model ba --external count=4")) == 40
+    assert "--external (taken)" in cli("plugins --plugin mine.py").stdout
+
+
+def test_bundled_models_classes_and_fits_keep_the_bundled_mechanism(usurper, tmp_path):
+    netevo.load_plugin(usurper)
+    model = netevo.Model([ExternalAddition(c=3)])
+    assert model == netevo.Model.load("ba") and list(model.to_dict()) == ["external"]
+    model.run(300, seed=1, events=tmp_path / "log.csv")
+    assert isinstance(netevo.fit(tmp_path / "log.csv").model.mechanisms[0], ExternalAddition)
+
+
+@pytest.mark.parametrize("saved", ["--model m.toml --start-nodes 1", "--resume c.npz"])
+def test_saved_files_say_whose_mechanism_they_mean(cli, usurper, saved):
+    save, again = "--save-model m.toml --checkpoint c.npz", f"run --steps 10 --json {saved}"
+    cli(RUN, "--plugin mine.py --model ba", save)
+    assert json.loads(cli(again, "--plugin mine.py").stdout)["model"]["external"]["c"] == 3
+    cli(RUN, "--plugin mine.py --external count=2", save)
+    assert json.loads(cli(again, "--plugin mine.py").stdout)["model"]["external"] == {"count": 2}
+    netevo.registry.default().unload_file(usurper)
+    assert "--external is a plugin's, not the bundled one" in cli(again).stderr
+
+
+def test_a_checkpoint_keeps_its_mechanism_when_a_plugin_comes_later(cli, usurper):
+    cli(RUN, "--model ba --checkpoint c.npz")
+    assert edges(cli("run --steps 10 --json --resume c.npz --plugin mine.py")) == 60

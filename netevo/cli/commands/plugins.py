@@ -27,7 +27,8 @@ def command(as_json: bool) -> None:
     rows: list[list[str | None]] = []
     for plugin in loaded.plugins.values():
         for flag, cls in plugin.mechanisms.items():
-            rows.append([f"--{flag}", ", ".join(_hooks(cls)), plugin.name, plugin.source])
+            lost = " (taken)" if plugin.bundled and loaded.mechanism(flag) is not cls else ""
+            rows.append([f"--{flag}{lost}", ", ".join(_hooks(cls)), plugin.name, plugin.source])
         if not plugin.mechanisms:
             rows.append([None, "FAILED" if plugin.problems else None, plugin.name, plugin.source])
     print_table(["flag", "hooks", "plugin", "from"], rows)
