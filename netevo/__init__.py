@@ -7,6 +7,7 @@ from netevo.errors import InputError, NetevoError, PluginError
 from netevo.fields import Kernel, NodeState, kernel, node_state, param
 from netevo.hooks import hookimpl
 from netevo.io import forks as _forks  # noqa: F401  It must watch every fork from now on.
+from netevo.limits import spare_address_space
 from netevo.model import Model
 from netevo.parts import Part, on
 from netevo.plan import Plan
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from netevo.theory.validation import validate as validate
 
 __version__ = "0.1.0"
+
+spare_address_space()
 
 # Imported on first use, so that `netevo --help` does not wait for NumPy, SciPy or polars.
 _LAZY = {

@@ -9,6 +9,7 @@ from netevo import registry
 from netevo.cli import main
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["MPLBACKEND"] = "agg"
 # A shell starts background jobs with Ctrl-C ignored, and several tests send it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -22,6 +23,13 @@ def fresh_registry():
         for file in registry.default().files:
             registry.default().unload_file(file)
         sys.path[:] = path
+
+
+@pytest.fixture(autouse=True)
+def no_figures_left():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

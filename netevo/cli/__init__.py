@@ -14,9 +14,14 @@ import click
 import netevo
 from netevo.cli import commands
 from netevo.cli.output import reserve_stdout
+from netevo.io.failures import failures_reported_last
+from netevo.limits import address_limit
+from netevo.plots import off_screen
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+# How libraries fail when they cannot be loaded, or cannot start a thread.
+_NO_MEMORY = re.compile("^(ImportError|PanicException|SystemError)|start new thread")
 
 
 class _Notes(logging.Handler):
@@ -43,6 +48,10 @@ class _Commands(click.Group):
             reserve_stdout(ctx)
         return super().resolve_command(ctx, args)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        with failures_reported_last(), off_screen():
+            return super().invoke(ctx)
+
     def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
         """Run a command, and turn whatever the user can put right into one line."""
         # Our matrices are small, and starting BLAS threads costs more than a short run.
@@ -65,6 +74,10 @@ class _Commands(click.Group):
             message, status = re.sub(r"^\[Errno \d+\] ", "", str(error)), BAD_INPUT
         except MemoryError:
             message, status = "out of memory", BAD_INPUT
+        except BaseException as error:  # A panic in Rust is no Exception.
+            if not (address_limit() and _NO_MEMORY.search(f"{type(error).__name__}: {error}")):
+                raise
+            message, status = "out of memory: raise the limit that ulimit has set", BAD_INPUT
         finally:
             log.removeHandler(notes)
         click.echo(f"netevo: error: {' '.join(message.splitlines())}", err=True)

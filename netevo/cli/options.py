@@ -12,6 +12,7 @@ import attrs
 import click
 
 from netevo import model_files, registry
+from netevo.cli.files import MODEL_SOURCES
 from netevo.errors import InputError, unknown
 from netevo.model import Model
 from netevo.parameters import as_number, format_value, parameters, parse_keys
@@ -90,6 +91,9 @@ class Flags:
 
     def parts(self, values: Mapping[str, Any] | None = None) -> tuple[list[Part], dict[str, bool]]:
         base, options = model_files.read(self.source) if self.source else ([], {})
+        for index, part in enumerate(base):
+            if part.name in self.mechanisms and part.lost_its_name:  # The flag means the user's.
+                base[index] = Part.build(part.name, self.mechanisms[part.name])
         changes = {name: dict(keys) for name, keys in self.mechanisms.items()}
         for path, value in (values or {}).items():
             name, _, key = path.partition(".")
@@ -175,6 +179,7 @@ class ModelCommand(PluginCommand):
                 raise InputError(f"{flag}: {error}") from None
         rest = super().parse_rest(ctx, rest)
         source, simple, directed = (ctx.params.pop(k) for k in ("source", "simple", "directed"))
+        ctx.meta.setdefault(MODEL_SOURCES, []).append(source)
         ctx.params["flags"] = Flags(source, mechanisms, simple, directed)
         return rest
 

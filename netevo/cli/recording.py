@@ -1,6 +1,7 @@
 """The options with which a command that simulates records a history."""
 
 import functools
+import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 import attrs
 import click
 
+from netevo.cli import files
 from netevo.cli.options import WholeNumber, stack
 from netevo.errors import InputError
 from netevo.experiments.history import PER_DECADE, History, snapshot_path
 from netevo.experiments.measures import MEASURES
 from netevo.experiments.tables import check_table_path
-from netevo.io.clashes import check_distinct, network_files
+from netevo.io.clashes import network_files
 
 
 def _items(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[str]:
@@ -62,19 +64,20 @@ class Recording:
     history: History | None = None
     table: str | None = None
     figure: str | None = None
+    snapshots: str | None = None
 
     @property
     def observers(self) -> list[History]:
         return [] if self.history is None else [self.history]
 
     def save(self) -> None:
-        if self.history is not None and self.table:
-            self.history.save(self.table)
-        if self.history is not None and self.figure:
-            from netevo.plots import canvas
+        if (history := self.history) is None:
+            return
+        files.write(self.table, history.save)
+        if self.figure:
             from netevo.plots.history import history_figure
 
-            canvas.save(history_figure(self.history), self.figure)
+            files.draw(self.figure, lambda: history_figure(history))
 
 
 def recording_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -99,14 +102,15 @@ def _check_clashes(given: dict[str, Any]) -> None:
     outputs: dict[str, list[Any]] = {option: [path] for option, path in plain.items()}
     outputs |= {option: network_files(path) for option, path in networks.items()}
     if pattern:
-        named = filter(None, [start, resume, *networks.values(), *plain.values()])
+        given_paths = filter(None, [start, resume, *networks.values(), *plain.values()])
+        named = [name for path in given_paths for name in (path, os.path.realpath(path))]
         steps = {int(step) for path in named for step in re.findall(r"-([0-9]+)\.", path)}
         outputs["--snapshots"] = [
             file for step in steps for file in network_files(snapshot_path(pattern, step))
         ]
-    check_distinct({"--start": network_files(start)}, outputs)
+    files.check_clashes({"--start": network_files(start)}, outputs)
     del outputs["--checkpoint"]  # A run may carry its own checkpoint forward.
-    check_distinct({"--resume": [resume]}, outputs)
+    files.check_clashes({"--resume": [resume]}, outputs)
 
 
 def _recording(
@@ -128,11 +132,8 @@ def _recording(
         raise InputError("give --every or --per-decade, not both")
     if table:
         check_table_path(table)
-    if figure:
-        from netevo.plots.canvas import check_figure_path
-
-        check_figure_path(figure)
+    files.check_figures(figure)
     history = History(
         measures, every=every, per_decade=per_decade, track=track, snapshots=snapshots or False
     )
-    return Recording(history, table, figure)
+    return Recording(history, table, figure, snapshots)

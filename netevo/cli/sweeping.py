@@ -28,10 +28,3 @@ def varied_model(
     """The model of the flags, completed by `--vary`, which may give a mechanism's required key."""
     variations = variations_of(vary, default_count)
     return first_model(flags.model, variations), variations
-
-
-def check_figures(*paths: str | None) -> None:
-    for path in filter(None, paths):
-        from netevo.plots.canvas import check_figure_path
-
-        check_figure_path(path)

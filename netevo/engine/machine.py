@@ -22,11 +22,12 @@ from netevo.engine.core.layout import (
 )
 from netevo.engine.core.routines import ROUTINES, Routine
 from netevo.engine.generators import Generators
-from netevo.engine.memory import Memory, OutOfMemory
+from netevo.engine.memory import Memory
 from netevo.engine.network import Column, Network, PythonColumn
 from netevo.engine.structs import Buffer, Struct
 from netevo.errors import PluginError
 from netevo.fields import Kernel, NodeState, state_columns
+from netevo.limits import OutOfMemory
 from netevo.model import Model
 from netevo.parts import Part
 from netevo.registry import describe_error

@@ -9,26 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netevo.engine.structs import Buffer, Struct
-from netevo.errors import InputError
-
-SMALL = 2**26  # bytes that are not worth asking the system about
-
-
-class OutOfMemory(InputError):
-    pass
-
-
-def require_memory(size: float, purpose: str) -> None:
-    if size > SMALL and size > (free := available_memory()):
-        raise OutOfMemory(
-            f"{purpose} needs about {size / 1e9:,.1f} GB of memory; {free / 1e9:,.1f} GB is free"
-        )
-
-
-def available_memory() -> int:
-    import psutil
-
-    return int(psutil.virtual_memory().available)
+from netevo.limits import SMALL, available_memory, require_memory
 
 
 class Memory:
@@ -59,10 +40,13 @@ class Memory:
     def grow(self, buffer: Buffer[Any], needed: int, foresight: float) -> None:
         """Make room for `foresight` times the need: pages cost nothing until they are written."""
         old = self.array(buffer)
-        require_memory(needed * old.itemsize, "the growing network")
+        if needed * old.itemsize > SMALL:
+            require_memory(needed * old.itemsize, "the growing network")
         length = max(int(needed * foresight), needed + len(old) // 2, 256)
         if length * old.itemsize > SMALL:
-            length = max(needed, min(length, available_memory() // old.itemsize))
+            # Under `ulimit -v` unwritten pages do count, so leave room for the other buffers.
+            spare = available_memory() // old.itemsize - needed
+            length = min(length, needed + max(spare, 0) // 4)
         # Only bitmaps are read before they are written.
         new = (np.zeros if old.itemsize == 1 else np.empty)(length, old.dtype)
         new[: len(old)] = old

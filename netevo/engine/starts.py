@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from netevo.engine.core.layout import MAX_SLOTS
-from netevo.engine.memory import require_memory
 from netevo.errors import InputError
 from netevo.io.data import NetworkData
+from netevo.limits import require_memory
 from netevo.plan import Plan
 
 log = logging.getLogger("netevo")

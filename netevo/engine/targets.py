@@ -5,8 +5,8 @@ from typing import Any
 import attrs
 
 from netevo.engine.core.layout import MAX_SLOTS, MAX_STEPS, Core
-from netevo.engine.memory import require_memory
 from netevo.errors import InputError, NetevoError
+from netevo.limits import require_memory, space_to_load
 from netevo.parameters import as_number
 from netevo.plan import Plan
 
@@ -33,6 +33,7 @@ class Target:
     first_step: int
     first_size: int
     expected_nodes: float
+    expected_edges: float
     patience: int
 
     @classmethod
@@ -52,8 +53,9 @@ class Target:
             last_step, final = MAX_STEPS if nodes != size else step, nodes
         if step + steps > MAX_STEPS:
             raise InputError(f"this takes {step + steps:.3g} steps; the limit is {MAX_STEPS:,}")
-        _check_fits(plan, final, edges, steps)
-        return cls(nodes, last_step, step, size, final, patience)
+        final_edges = edges + _added_edges(plan, final, steps)
+        _check_fits(plan, final, final_edges)
+        return cls(nodes, last_step, step, size, final, final_edges, patience)
 
     @property
     def shrinking(self) -> bool:
@@ -108,12 +110,19 @@ def _check_reachable(nodes: int, size: int, plan: Plan) -> None:
         raise InputError(f"the target of {nodes:,} nodes is below the starting size of {size:,}")
 
 
-def _check_fits(plan: Plan, nodes: float, edges: float, steps: float) -> None:
+def _deletes(plan: Plan) -> bool:
+    return any(change < 0 for pair in plan.expected.values() for change in pair)
+
+
+def _added_edges(plan: Plan, nodes: float, steps: float) -> float:
     added = max(plan.edges_per_step, 0) * steps
-    deletes = any(change < 0 for pair in plan.expected.values() for change in pair)
-    if deletes and plan.edges_per_node is not None:
-        added = min(added, plan.edges_per_node * nodes)
-    edges += added
+    if _deletes(plan) and plan.edges_per_node is not None:
+        return min(added, plan.edges_per_node * nodes)
+    return added
+
+
+def _check_fits(plan: Plan, nodes: float, edges: float) -> None:
+    deletes = _deletes(plan)
     size = f"a network of about {nodes:.3g} nodes and {edges:.3g} edges"
     slack = 1.5 if deletes else 1
     if slack * max(nodes, edges) > MAX_SLOTS:
@@ -124,4 +133,4 @@ def _check_fits(plan: Plan, nodes: float, edges: float, steps: float) -> None:
     if weighted or any(kernel.power not in (0, 1) for kernel in kernels):
         per_edge, per_node = per_edge + 16 * deletes, per_node + 32
     per_node += 8 * sum(len(part.states) for part in plan.parts)
-    require_memory(per_edge * edges + per_node * nodes, size)
+    require_memory(per_edge * edges + per_node * nodes + space_to_load("llvmlite"), size)

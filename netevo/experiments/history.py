@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import bisect
 import math
+import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +14,7 @@ from netevo.errors import InputError, NetevoError, PluginError
 from netevo.experiments.measures import Measures, resolve, take
 from netevo.experiments.tables import Table
 from netevo.experiments.variations import whole_number
+from netevo.io.failures import separately
 from netevo.io.files import PathLike
 from netevo.registry import describe_error
 
@@ -68,7 +71,12 @@ class History(Table):
         if not isinstance(snapshots, bool):
             from netevo.io.networks import check_output
 
-            check_output(snapshot_path(snapshots, 0))
+            check_output(first := snapshot_path(snapshots, 0))
+            # Those of an earlier run may be read-only, or open in another program.
+            for name in os.listdir(first.parent):
+                for step in re.findall(r"-([0-9]+)\.", name):
+                    if (path := snapshot_path(snapshots, int(step))).name == name:
+                        check_output(path)
         super().__init__([*COUNTS, *self.measures, *degrees], [])
 
     @property
@@ -124,7 +132,8 @@ class History(Table):
         if self._snapshots is True:
             self.snapshots[step] = run.graph
         elif self._snapshots:
-            run.save(snapshot_path(self._snapshots, step))
+            with separately(path := snapshot_path(self._snapshots, step)):
+                run.save(path)
 
     def plot(self, measure: str | None = None, ax: Axes | None = None) -> Axes:
         """Draw a column against time: by default the first measure, or else the mean degree."""

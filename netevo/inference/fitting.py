@@ -20,6 +20,9 @@ from netevo.inference.search import Search
 from netevo.inference.timeline import Timeline
 from netevo.io.data import Event, EventLog
 from netevo.io.events import read_events
+from netevo.limits import require_memory
+
+BYTES_AN_EVENT = 200
 
 
 def fit(
@@ -44,6 +47,7 @@ def fit(
     """
     seed = seeds.given(seed)
     log = _history(read_events(source, **reading))
+    require_memory(BYTES_AN_EVENT * len(log), f"a fit of {len(log):,} events")
     timeline = Timeline(log)
     events = split(timeline)
     activity = Activity.of(timeline, events)

@@ -13,6 +13,9 @@ from netevo.io.options import Reading
 from netevo.io.outside_history import outside_history
 from netevo.io.sources import Graph, open_source
 from netevo.io.tables.rows import EdgeTable
+from netevo.limits import require_memory
+
+BYTES_A_ROW = 200
 
 
 def read_events(source: Any, **options: Any) -> EventLog:
@@ -39,4 +42,5 @@ def read_events(source: Any, **options: Any) -> EventLog:
 
 
 def history_of(rows: EdgeTable) -> EventLog:
+    require_memory(BYTES_A_ROW * len(rows.table), f"reading {rows.table.name}")
     return exact_history(rows) if rows.layout == "netevo" else outside_history(rows)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from netevo.errors import InputError
 from netevo.io.files import FileSet, reporting
+from netevo.limits import SMALL, require_memory
 
 ROWS_AT_ONCE = 1 << 19
 
@@ -27,11 +28,19 @@ def extension(path: Path) -> str:
     return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, growth: float = 0) -> bytes:
+    """A file's content, if there is memory to parse it, which takes `growth` times its size."""
     with reporting("read", path):
-        content = path.read_bytes()
+        require_memory((1 + growth) * path.stat().st_size, f"reading {path}")
+        if not is_gzipped(path):
+            return path.read_bytes()
         try:
-            return gzip.decompress(content) if is_gzipped(path) else content
+            pieces = []
+            with gzip.open(path) as file:  # In pieces, since its size is not known until its end.
+                while piece := file.read(SMALL):
+                    pieces.append(piece)
+                    require_memory((1 + growth) * sum(map(len, pieces)), f"reading {path}")
+            return b"".join(pieces)
         except (EOFError, zlib.error) as error:
             raise InputError(f"cannot read {path}: it is cut short or damaged") from error
 
@@ -66,6 +75,7 @@ class _ThroughPython(io.BytesIO):
 
 def write_rows(file: IO[bytes], columns: Mapping[str, Any], separator: str, end: str) -> None:
     """Write columns side by side, exactly as they are. A `str` is the same in every row."""
+    require_memory(0, "writing a table")
     rows = pl.select(
         (pl.lit(values) if isinstance(values, str) else pl.Series(values)).alias(name)
         for name, values in columns.items()

@@ -1,1 +1,17 @@
 """Figures. Each ``draw_*`` function takes an optional matplotlib Axes and returns the one used."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+is_off_screen = ContextVar("is_off_screen", default=False)
+
+
+@contextmanager
+def off_screen() -> Iterator[None]:
+    """Keep new figures from pyplot: they are only for a file, and need no display or closing."""
+    token = is_off_screen.set(True)
+    try:
+        yield
+    finally:
+        is_off_screen.reset(token)

@@ -1,15 +1,23 @@
-"""What all figures share: axes that need no display, colours, and saving."""
+"""What all figures share: axes, colours, and saving."""
 
 import base64
 import io
+import logging
+import sys
+import textwrap
+import threading
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from netevo.errors import InputError
 from netevo.io.files import check_writable, whole_file
+from netevo.limits import SMALL, require_memory
+from netevo.plots import is_off_screen
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE = "#0072B2"
@@ -35,22 +43,46 @@ _LABELS = {
 
 
 class _Figure(Figure):
-    """A figure that a notebook can show although pyplot does not know it."""
+    """A figure that a notebook shows once when it ends a cell, whatever pyplot's backend."""
 
     def _repr_png_(self) -> bytes:
+        _close(self)  # Or the notebook would show it again, with all that pyplot holds.
         return _png(self)
+
+    def _ipython_display_(self) -> None:
+        # IPython has its own printer for figures, which only this method comes before.
+        shown = {"image/png": self._repr_png_(), "text/plain": repr(self)}
+        sys.modules["IPython.display"].display(shown, raw=True)
 
 
 class _Axes(Axes):
     """Axes that show their figure when they end a notebook cell."""
 
     def _repr_png_(self) -> bytes:
+        _close(figure_of(self))
         return _png(figure_of(self))
 
 
 def figure(width: float = 6.4, height: float = 4.4) -> Figure:
-    """Return an empty figure of that size in inches. It opens no window and needs no closing."""
-    return _Figure(figsize=(width, height), layout="constrained")
+    """Return an empty figure of that size in inches, which `pyplot.show` will show."""
+    require_memory(SMALL, "drawing")
+    options: dict[str, Any] = {"figsize": (width, height), "layout": "constrained"}
+    # Window systems serve the main thread alone.
+    if is_off_screen.get() or threading.current_thread() is not threading.main_thread():
+        return _Figure(**options)
+    from matplotlib import pyplot
+
+    return pyplot.figure(FigureClass=_Figure, **options)
+
+
+def say_empty(ax: Axes, reason: str) -> Axes:
+    """Give the reason why there is nothing to draw, as a note and in place of the data."""
+    logging.getLogger("netevo").warning(f"nothing to draw: {reason}")
+    if not ax.has_data():
+        ax.set_axis_off()
+        text = textwrap.fill(f"Nothing to draw: {reason}.", 45)
+        ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes, parse_math=False)
+    return ax
 
 
 def axes(ax: Axes | None = None) -> Axes:
@@ -90,6 +122,8 @@ def save(drawing: Figure | Axes, path: str | PathLike[str]) -> None:
     whole = figure_of(drawing) if isinstance(drawing, Axes) else drawing
     with whole_file(path) as temporary:
         whole.savefig(temporary, format=Path(path).suffix.lower()[1:], dpi=200)
+    if whole.canvas.manager and matplotlib.get_backend().lower() == "agg":
+        _close(whole)  # Nothing can show it, and a batch of figures would pile up.
 
 
 def figure_of(ax: Axes) -> Figure:
@@ -102,7 +136,15 @@ def figure_of(ax: Axes) -> Figure:
 
 def as_html(ax: Axes) -> str:
     """Return the figure around the axes as an image for a notebook."""
+    _close(figure_of(ax))
     return f'<img src="data:image/png;base64,{base64.b64encode(_png(figure_of(ax))).decode()}">'
+
+
+def _close(whole: Figure) -> None:
+    if isinstance(whole, _Figure) and whole.canvas.manager:
+        from matplotlib import pyplot
+
+        pyplot.close(whole)
 
 
 def _png(whole: Figure) -> bytes:

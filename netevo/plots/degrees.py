@@ -39,6 +39,8 @@ def plot_degrees(
         raise InputError(f"degree={degree!r} is not allowed: total, or in or out if directed")
     ax = canvas.axes(ax)
     counts = degree_counts(run, degree)
+    if not counts[1:].any():
+        return canvas.say_empty(ax, "no node has a degree above 0")
     draw_counts(ax, counts, cumulative, label=f"simulation, {run.node_count:,} nodes")
     prediction = run.model.theory().of(degree) if theory else None
     if prediction and prediction.available:

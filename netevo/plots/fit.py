@@ -91,6 +91,8 @@ def draw_rates(fit: Fit, ax: Axes | None = None) -> Axes:
 def draw_twin(twin: Twin, ax: Axes | None = None) -> Axes:
     """The share of nodes with at least each degree, in the data and in each twin."""
     ax = canvas.axes(ax)
+    if not any(counts[1:].any() for counts in (twin.data_degrees, *twin.twin_degrees)):
+        return canvas.say_empty(ax, "neither the data nor a twin ends with an edge")
     series = [(counts, canvas.VERMILION, 0.8, 0.5) for counts in twin.twin_degrees]
     lines = []
     for counts, colour, width, alpha in [*series, (twin.data_degrees, canvas.BLUE, 2, 1)]:

@@ -16,8 +16,11 @@ _MOST_MARKERS = 80
 def draw_history(history: History, measure: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw one column of a history against the step."""
     measure = measure or next(iter(history.measures), "mean_degree")
+    values = history[measure]
     ax = canvas.axes(ax)
-    _draw_line(ax, history, history[measure], measure, canvas.MARKERS[0])
+    if not np.isfinite(values).any():
+        return canvas.say_empty(ax, f"{measure} has no value at any recorded step")
+    _draw_line(ax, history, values, measure, canvas.MARKERS[0])
     ax.set_ylabel(canvas.label(measure))
     return ax
 
@@ -28,6 +31,8 @@ def draw_trajectories(history: History, ax: Axes | None = None) -> Axes:
         raise InputError("this history follows no node: give it track=[...]")
     ax = canvas.axes(ax)
     trajectories = history.trajectories
+    if not any(np.isfinite(degrees).any() for degrees in trajectories.values()):
+        return canvas.say_empty(ax, "no tracked node was alive at a recorded step")
     for position, (node, degrees) in enumerate(trajectories.items()):
         marker = canvas.MARKERS[position % len(canvas.MARKERS)]
         _draw_line(ax, history, degrees, f"node {node}", marker)
@@ -59,8 +64,9 @@ def history_figure(history: History) -> Figure:
 
 def _draw_line(ax: Axes, history: History, values: np.ndarray, label: str, marker: str) -> None:
     steps = history["step"]
-    shown = steps > 0 if history.logarithmic and (steps > 0).any() else steps >= 0
-    if history.logarithmic and (steps > 0).any():
+    logarithmic = history.logarithmic and np.isfinite(values[steps > 0]).any()
+    shown = steps > 0 if logarithmic else steps >= 0
+    if logarithmic:
         ax.set_xscale("log")
     few = len(steps) <= _MOST_MARKERS
     ax.plot(steps[shown], values[shown], marker=marker if few else "", markersize=3.5, label=label)

@@ -29,6 +29,8 @@ def draw_curves(sweep: Sweep, measure: str | None = None, ax: Axes | None = None
     measure = measure or sweep.default_measure()
     sweep.check_measure(measure)
     ax = canvas.axes(ax)
+    if reason := _why_empty(sweep, measure):
+        return canvas.say_empty(ax, reason)
     if not sweep.parameters:
         return _draw_spread(sweep, measure, ax)
     across, *others = sweep.parameters
@@ -78,6 +80,8 @@ def draw_heat_map(sweep: Sweep, measure: str | None = None, ax: Axes | None = No
     measure = measure or sweep.default_measure()
     sweep.check_measure(measure)
     ax = canvas.axes(ax)
+    if reason := _why_empty(sweep, measure):
+        return canvas.say_empty(ax, reason)
     across, up = sweep.parameters
     x = positions(ax, ax.xaxis, across, sweep.record["vary"][across])
     y = positions(ax, ax.yaxis, up, sweep.record["vary"][up])
@@ -107,6 +111,8 @@ def draw_ensemble_degrees(
     """Draw the mean degree distribution of an ensemble's runs, with the theory."""
     ax = canvas.axes(ax)
     counts = ensemble.degree_counts[ensemble.degree_counts.any(axis=1)].astype(float)
+    if not counts[:, 1:].any():
+        return canvas.say_empty(ax, "no run has a node with an edge")
     degrees.draw_counts(ax, counts, cumulative, label=f"simulation, {len(counts):,} runs")
     prediction = ensemble.model.theory().of("total")
     if prediction.available:
@@ -135,6 +141,13 @@ def cell_edges(centres: Sequence[float], scale: str) -> NDArray[np.float64]:
         padded += np.array([-1, 0, 1])
     edges: NDArray[np.float64] = (padded[:-1] + padded[1:]) / 2
     return np.exp(edges) if scale == "log" else edges
+
+
+def _why_empty(sweep: Sweep, measure: str) -> str | None:
+    if np.isfinite(sweep[measure]).any():
+        return None
+    cause = " (no exponent could be fitted)" if measure == "gamma" else ""
+    return f"{measure} has no value in any run{cause}"
 
 
 def _draw_spread(sweep: Sweep, measure: str, ax: Axes) -> Axes:

@@ -19,7 +19,9 @@ STYLES = ("-", "--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 
 def plot_tail(tail: Tail, ax: Axes | None = None) -> Axes:
     ax = canvas.axes(ax)
-    values, shares = tail.histogram.values, tail.histogram.at_least / max(tail.n, 1)
+    if not tail.n:
+        return canvas.say_empty(ax, "no node has a degree above 0")
+    values, shares = tail.histogram.values, tail.histogram.at_least / tail.n
     ax.plot(values, shares, "o", color=canvas.GREY, markersize=3, label=f"data (n = {tail.n:,})")
     if tail.power_law:
         ax.axvline(
@@ -35,8 +37,7 @@ def plot_tail(tail: Tail, ax: Axes | None = None) -> Axes:
                 label += f", $\\gamma$ = {tail.gamma:.2f}"
             share = at_least * tail.power_law.size / tail.n
             ax.plot(k, share, color=color, linestyle=style, linewidth=1.6, label=label)
-    if tail.n:
-        ax.set(xscale="log", yscale="log", ylim=(0.3 / tail.n, 1.5))
+    ax.set(xscale="log", yscale="log", ylim=(0.3 / tail.n, 1.5))
     degree = "degree" if tail.by == "total" else f"{tail.by}-degree"
     title = "A power law is plausible" if tail.power_law_plausible else tail.verdict.capitalize()
     ax.set(xlabel=f"{degree} $k$", ylabel=f"share of nodes with {degree} $\\geq k$", title=title)

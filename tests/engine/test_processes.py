@@ -99,7 +99,7 @@ def test_a_run_that_cannot_work_is_refused_at_once(r, options, message):
 
 
 def test_a_run_too_large_for_the_memory_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr("netevo.engine.memory.available_memory", lambda: 10**9)
+    monkeypatch.setattr("netevo.limits._allowances", lambda: [(10**9, "")])
     with pytest.raises(netevo.InputError, match=r"needs about 3\.6 GB of memory; 1\.0 GB is free"):
         grow(3).run(nodes=10**8)
 

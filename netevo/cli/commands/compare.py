@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from netevo.cli import files
 from netevo.cli.options import (
     WholeNumber,
     json_option,
@@ -59,15 +60,16 @@ def command(
     if options["reading"] and options["data"] is None:
         flag = next(iter(options["reading"])).replace("_", "-")
         raise InputError(f"--{flag} says how to read --data, which is not given")
-    if plot:
-        from netevo.plots.canvas import check_figure_path
-
-        check_figure_path(plot)
+    files.check_figures(plot)
+    files.check_clashes(
+        {"--start": [options["start"]], "--data": [options["data"]], "--against": [against]},
+        {"--plot": [plot]},
+    )
     theory = None if against is None else parse_model(against)
     comparison = model.compare(against=theory, compile=not no_compile, progress=True, **options)
     figure = {}
     if plot and comparison.checks:
-        comparison.plot(plot)
+        files.draw(plot, comparison.plot)
         figure = {"figure": plot}
     elif plot:
         click.echo(f"netevo: there is no theory, so {plot} was not drawn", err=True)

@@ -10,6 +10,7 @@ import click
 
 import netevo
 from netevo import registry
+from netevo.cli import files
 from netevo.cli.options import (
     Flags,
     ModelCommand,
@@ -22,6 +23,7 @@ from netevo.cli.options import (
 from netevo.cli.output import print_fields, print_json, print_table
 from netevo.cli.reading import reading_options
 from netevo.errors import InputError
+from netevo.io.failures import separately
 from netevo.parts import is_weight
 
 if TYPE_CHECKING:
@@ -88,24 +90,27 @@ def command(
         raise InputError("fit takes no --simple: outside data is simple unless --keep-repeats")
     if runs is not None and not twin:
         raise InputError("--runs counts twins: add --twin")
+    if runs is not None:
+        from netevo.inference.result import check_twin_runs
+
+        check_twin_runs(runs)
     _check_outputs(out, plot)
+    files.check_clashes({"fit": [file]}, {"--out": [out], "--plot": [plot]})
     _mention_unused_weights(flags)
     if flags.directed:
         reading = {**reading, "directed": True}
     fit = netevo.fit(file, weights=flags.parts()[0], fixed=fix, **reading)
     if twin:
-        fit = fit.with_twin(runs=runs, seed=seed, progress=True)
+        with separately("the twin"):
+            fit = fit.with_twin(runs=runs, seed=seed, progress=True)
     if out:
-        fit.model.save(out)
-        if twin:
+        files.write(out, fit.model.save)
+        if fit.twin:
             log.warning(
                 f"{out} holds the simplest model, at steady rates. The twin's scores are not its "
                 "own: twins follow the data's schedule, with every estimate"
             )
-    if plot:
-        from netevo.plots import canvas
-
-        canvas.save(fit.plot(), plot)
+    files.draw(plot, fit.plot)
     if as_json:
         print_json(fit.to_dict())
     else:
@@ -119,10 +124,7 @@ def _check_outputs(out: str | None, plot: str | None) -> None:
         if not out.lower().endswith(".toml"):
             raise InputError(f"--out writes a model, so its name must end in .toml, unlike {out}")
         check_writable(out)
-    if plot:
-        from netevo.plots.canvas import check_figure_path
-
-        check_figure_path(plot)
+    files.check_figures(plot)
 
 
 def _mention_unused_weights(flags: Flags) -> None:

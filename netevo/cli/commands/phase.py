@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from netevo.cli import files
 from netevo.cli.options import Flags, WholeNumber, json_option, model_command
 from netevo.cli.output import print_fields, print_json, print_table
 from netevo.cli.reading import read_start, reading_options
-from netevo.cli.sweeping import check_figures, simulation_options, varied_model
+from netevo.cli.sweeping import simulation_options, varied_model
 from netevo.errors import InputError
 from netevo.experiments.tables import check_table_path
-from netevo.io.clashes import check_distinct, network_files
+from netevo.io.clashes import network_files
+from netevo.io.failures import separately
 
 if TYPE_CHECKING:
     from netevo.experiments.phases import PhaseDiagram
@@ -53,26 +55,30 @@ def command(
 ) -> None:
     """Map where a model has a power law, over two of its parameters."""
     from netevo.experiments.phases import RESOLUTION, phase_diagram
+    from netevo.experiments.variations import whole_number
+    from netevo.experiments.workers import check_workers
 
     model, variations = varied_model(flags, vary, RESOLUTION)
     if not simulate and (runs != 1 or any(value is not None for value in options.values())):
         raise InputError("the diagram is from theory: for simulated points, add --simulate N")
     if simulate and options["nodes"] is None and options["steps"] is None:
         raise InputError("--simulate needs the size of each run: give -n or --steps")
-    check_figures(plot)
+    files.check_figures(plot)
     if out:
         check_table_path(out)
-    check_distinct({"--start": network_files(options["start"])}, {"--out": [out]})
+    files.check_clashes(
+        {"--start": network_files(options["start"])}, {"--out": [out], "--plot": [plot]}
+    )
     options["start"] = read_start(options["start"], model.directed, reading)
+    if simulate:
+        whole_number("runs", runs, least=1)
+        check_workers(workers, options["scheduler"])
     diagram = phase_diagram(model, variations, workers=workers, progress=True)
     if simulate:
-        diagram.simulate(simulate, runs, workers=workers, progress=True, **options)
-    if out:
-        diagram.save(out)
-    if plot:
-        from netevo.plots.canvas import save
-
-        save(diagram.plot(), plot)
+        with separately("the simulated points"):
+            diagram.simulate(simulate, runs, workers=workers, progress=True, **options)
+    files.write(out, diagram.save)
+    files.draw(plot, diagram.plot)
     if as_json:
         print_json(diagram.to_dict())
     else:

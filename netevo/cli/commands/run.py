@@ -1,8 +1,9 @@
-from collections.abc import Callable
 from typing import Any
 
 import click
 
+from netevo.cli import files
+from netevo.cli.foresight import check_room
 from netevo.cli.options import (
     Flags,
     WholeNumber,
@@ -67,40 +68,31 @@ def command(
 
     model = flags.model() if flags or not resume else None
     _check_outputs(out, [plot, draw], [save_model, checkpoint, options["events"]])
-    if draw:
-        from netevo.plots.network import MOST_NODES
-
-        if (options["nodes"] or 0) > MOST_NODES:
-            raise InputError(f"--draw takes at most {MOST_NODES:,} nodes; --plot takes any size")
+    networks = [out, recording.snapshots]
     options |= {"compile": not no_compile, "observers": recording.observers}
     if resume:
         if (start, start_nodes, start_edges) != (None, None, None):
             raise InputError("--resume brings its own network, so it takes no --start")
-        run = load_checkpoint(resume).resume(model, **options)
+        earlier = load_checkpoint(resume)
+        check_room(model or earlier.model, earlier.data, options, networks, draw)
+        run = earlier.resume(model, **options)
     else:
         assert model is not None
         graph = read_start(start, model.directed, reading)
-        run = model.run(start=graph, start_nodes=start_nodes, start_edges=start_edges, **options)
+        options |= {"start_nodes": start_nodes, "start_edges": start_edges}
+        check_room(model, graph, options, networks, draw)
+        run = model.run(start=graph, **options)
 
-    # Data before pictures: a picture that fails must not cost the run.
-    writers: list[tuple[str | None, Callable[[str], None]]] = [
-        (out, run.save),
-        (checkpoint, run.save_checkpoint),
-        (save_model, run.model.save),
-    ]
-    for path, write in writers:
-        if path:
-            write(path)
+    files.write(out, run.save)
+    files.write(checkpoint, run.save_checkpoint)
+    files.write(save_model, run.model.save)
     recording.save()
     if as_json:
         print_json(run.summary())
     else:
         print_fields(run.describe())
-    for path, picture in ((plot, run.plot), (draw, run.draw)):
-        if path:
-            from netevo.plots import canvas
-
-            canvas.save(picture(), path)
+    files.draw(plot, run.plot)
+    files.draw(draw, run.draw)
 
 
 def _check_outputs(out: str | None, figures: list[str | None], others: list[str | None]) -> None:
@@ -111,9 +103,6 @@ def _check_outputs(out: str | None, figures: list[str | None], others: list[str 
         from netevo.io.networks import check_output
 
         check_output(out)
-    for figure in filter(None, figures):
-        from netevo.plots.canvas import check_figure_path
-
-        check_figure_path(figure)
+    files.check_figures(*figures)
     for other in filter(None, others):
         check_writable(other)

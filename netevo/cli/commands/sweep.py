@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from netevo.cli import files
 from netevo.cli.options import Flags, json_option, model_command
 from netevo.cli.output import print_fields, print_json, print_table
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.recording import measure_option
-from netevo.cli.sweeping import check_figures, simulation_options, varied_model
+from netevo.cli.sweeping import simulation_options, varied_model
 from netevo.errors import InputError, unknown
-from netevo.io.clashes import check_distinct, network_files
+from netevo.io.clashes import network_files
 
 if TYPE_CHECKING:
     from netevo.experiments.results import Sweep
@@ -53,13 +54,13 @@ def command(
     interrupted sweep is finished by the same command.
     """
     from netevo.experiments.design import drawable
-    from netevo.experiments.sweeps import sweep
+    from netevo.experiments.sweeps import sweep, sweep_files
 
     model, variations = varied_model(flags, vary)
-    check_figures(plot, heat_map)
-    check_distinct(
+    files.check_figures(plot, heat_map)
+    files.check_clashes(
         {"--start": network_files(options["start"])},
-        {"--out": [options["out"]], "--plot": [plot], "--heat-map": [heat_map]},
+        {"--out": sweep_files(options["out"]), "--plot": [plot], "--heat-map": [heat_map]},
     )
     if heat_map and len(variations) != 2:
         raise InputError(f"--heat-map needs two varied parameters, not {len(variations)}")
@@ -70,12 +71,8 @@ def command(
         raise unknown("column to --show", show, known)
     options["start"] = read_start(options["start"], model.directed, reading)
     result = sweep(model, variations, progress=True, **options)
-    if plot or heat_map:
-        from netevo.plots.canvas import save
-
-        for path, draw in ((plot, result.plot), (heat_map, result.heat_map)):
-            if path:
-                save(draw(show), path)
+    files.draw(plot, lambda: result.plot(show))
+    files.draw(heat_map, lambda: result.heat_map(show))
     if as_json:
         print_json(result.to_dict())
     else:

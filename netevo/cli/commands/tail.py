@@ -5,9 +5,11 @@ from typing import Any
 import click
 
 import netevo
+from netevo.cli import files
 from netevo.cli.options import SeedNumber, WholeNumber, json_option
 from netevo.cli.output import print_fields, print_json, print_table
 from netevo.cli.reading import directed_option, reading_options
+from netevo.io.clashes import check_distinct
 
 
 @click.command()
@@ -49,13 +51,10 @@ def command(
     law is fitted and tested by the method of Clauset, Shalizi and Newman, and set against a
     shifted power law, a power law with a cut-off, a lognormal and an exponential.
     """
-    if plot:
-        from netevo.plots import canvas
-
-        canvas.check_figure_path(plot)
+    files.check_figures(plot)
+    check_distinct({"tail": [file]}, {"--plot": [plot]})
     result = netevo.tail(file, progress=True, **options, **reading)
-    if plot:
-        canvas.save(result.plot(), plot)
+    files.draw(plot, result.plot)
     if as_json:
         print_json(result.to_dict())
         return

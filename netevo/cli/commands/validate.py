@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import netevo
+from netevo.cli import files
 from netevo.cli.options import PluginCommand, WholeNumber, json_option, seed_option
 from netevo.cli.output import print_json, print_table
 
@@ -28,13 +29,9 @@ def command(plot: str | None, as_json: bool, **options: Any) -> None:
     """
     from netevo.theory.validation import COLUMNS
 
-    if plot:
-        from netevo.plots.canvas import check_figure_path
-
-        check_figure_path(plot)
+    files.check_figures(plot)
     validation = netevo.validate(progress=True, **options)
-    if plot:
-        validation.plot(plot)
+    files.draw(plot, validation.plot)
     if as_json:
         print_json(validation.to_dict())
     else:

@@ -48,7 +48,7 @@ def write(data: NetworkData, file: IO[bytes]) -> None:
 
 
 def read(path: Path) -> igraph.Graph:
-    graph = fields.parse_with_igraph(read_bytes(path), "GML", path)
+    graph = fields.parse_with_igraph(read_bytes(path, growth=18), "GML", path)
     fields.unescape_node_text(graph)
     if "netevo" in graph.attributes():
         graph["netevo"] = fields.unescape(str(graph["netevo"]))

@@ -43,7 +43,7 @@ def write(data: NetworkData, file: IO[bytes]) -> None:
 
 
 def read(path: Path) -> igraph.Graph:
-    graph = parse_with_igraph(read_bytes(path), "GraphML", path)
+    graph = parse_with_igraph(read_bytes(path, growth=6), "GraphML", path)
     if "id" in graph.vs.attributes():
         # igraph's XML parser leaves an ampersand in an id encoded.
         graph.vs["id"] = [

@@ -13,6 +13,7 @@ from netevo.io.data import NetworkData
 from netevo.io.description import Description, kind_of
 from netevo.io.files import reporting
 from netevo.io.streams import is_gzipped, read_bytes
+from netevo.limits import require_memory
 
 
 def write(data: NetworkData, file: IO[bytes]) -> None:
@@ -32,6 +33,7 @@ def read(path: Path) -> NetworkData:
     foreign = f"cannot read {path}: it is not a network saved by netevo, or it is damaged"
     with reporting("read", path):
         try:
+            require_memory(path.stat().st_size, f"reading {path}")
             source = io.BytesIO(read_bytes(path)) if is_gzipped(path) else path
             with np.load(source, allow_pickle=False) as arrays:
                 description = Description.from_json(str(arrays["netevo"]), path)

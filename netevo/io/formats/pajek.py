@@ -33,7 +33,7 @@ def write(data: NetworkData, file: IO[bytes]) -> None:
 
 
 def read(path: Path) -> igraph.Graph:
-    content = read_bytes(path)
+    content = read_bytes(path, growth=14)
     graph = fields.parse_with_igraph(content, "Pajek", path)
     fields.unescape_node_text(graph)
     if not {"name", "id"} & set(graph.vs.attributes()):

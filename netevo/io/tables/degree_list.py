@@ -8,6 +8,7 @@ from netevo.io.options import Reading
 from netevo.io.tables.columns import named_roles
 from netevo.io.tables.table import Table
 from netevo.io.tables.values import as_numbers
+from netevo.limits import require_memory
 
 MOST_NODES = 2**31 - 1
 
@@ -27,6 +28,7 @@ def degrees_listed(table: Table, reading: Reading) -> NDArray[np.int64] | None:
     counts = _counts(table, roles.index("count"), "count")
     if counts.sum(dtype=float) > MOST_NODES:
         raise InputError(f"{table.name} counts more than {MOST_NODES:,} nodes")
+    require_memory(24 * counts.sum(), f"reading {table.name}")
     return np.repeat(degrees, counts)
 
 

@@ -90,7 +90,7 @@ def _is_as_written(path: Path, text: str, record: Description, reading: Reading)
 
 
 def _read_text(path: Path, encoding: str | None) -> str:
-    content = read_bytes(path)
+    content = read_bytes(path, growth=9)
     try:
         text = content.decode(encoding or "utf-8").removeprefix("\ufeff")
     except UnicodeError as error:
@@ -160,7 +160,7 @@ def _header_in_comment(text: str, first_line: int, separator: str, width: int) -
 
 def _refuse_rows_as_comments(path: Path, text: str, rows: list[list[str]], separator: str) -> None:
     """A network of hashtags must not lose its rows as comments."""
-    for line in pl.Series([text]).str.extract_all(r"(?m)^[#%][^\s#%].*").item():
+    for line in re.findall(r"\n([#%][^\s#%].*)", "\n" + text):
         fields = _comment_fields(line, separator)
         as_long = len(fields) > 1 and len(fields) == usual_width(rows or [fields])
         prose = separator == " " and len(fields) > 2 and not re.search(r"\d", fields[-1])

@@ -1,0 +1,60 @@
+"""Refusing, before a run, the outputs that could not take its network."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from netevo.errors import InputError
+from netevo.plan import Plan
+
+if TYPE_CHECKING:
+    from netevo.io.data import NetworkData
+    from netevo.model import Model
+
+CHANCE = 1.1  # how far an expected size must pass a limit before the real one surely does
+
+
+def check_room(
+    model: Model,
+    start: NetworkData | None,
+    options: Mapping[str, Any],
+    networks: list[str | None],
+    draw: str | None,
+) -> None:
+    """`options` are those of the run, and `networks` the paths that it will be saved to."""
+    if not (draw or any(networks)):
+        return
+    nodes, edges = _expected_size(model, start, options)
+    if draw:
+        from netevo.plots.network import MOST_EDGES, MOST_NODES
+
+        if max(options["nodes"] or 0, nodes / CHANCE) > MOST_NODES or edges / CHANCE > MOST_EDGES:
+            raise InputError(
+                f"--draw takes at most {MOST_NODES:,} nodes and {MOST_EDGES:,} edges; "
+                "--plot takes any size"
+            )
+    for path in filter(None, networks):
+        from netevo.io.networks import check_fits
+
+        check_fits(path, start, any(part.states for part in model.parts), edges)
+
+
+def _expected_size(
+    model: Model, start: NetworkData | None, options: Mapping[str, Any]
+) -> tuple[float, float]:
+    """Nodes and edges at the end, or zeros where that cannot be told."""
+    from netevo.engine.targets import PATIENCE, Target
+
+    size = start.node_count if start else options.get("start_nodes") or 0
+    edges = start.edge_count if start else options.get("start_edges") or 0
+    plan = Plan(model.given, model.simple, model.directed, options["nodes"], options["steps"], True)
+    try:
+        plan.prepare()
+        target = Target.of(plan, 0, 0, size, edges, PATIENCE)
+    except InputError:
+        return 0, 0  # The run itself refuses this, and at once.
+    if plan.growth is None:  # A mechanism has not said what it removes.
+        return 0, 0
+    nodes, most = target.expected_nodes, target.expected_edges
+    return nodes, min(most, nodes * (nodes - 1) / 2) if model.simple else most
