@@ -1,6 +1,7 @@
 """The engine beside the fastest generators that do the same job."""
 
 import functools
+import math
 import random
 import tempfile
 from collections.abc import Iterator
@@ -52,6 +53,24 @@ class Novelty:
     @netevo.hookimpl
     def netevo_weight(self, net: netevo.Network, node: int) -> float:
         return 1 / (net.age(node) ** 0.3 + net.degree(node) / 50)
+
+
+@attrs.frozen
+class Lognormal:
+    """A user's aging that peaks at each node's own age."""
+
+    mu = netevo.node_state()
+    sigma = netevo.node_state()
+
+    @netevo.hookimpl
+    def netevo_node_added(self, net: netevo.Network, node: int) -> None:
+        self.mu[node] = 4 + 5 * net.random()
+        self.sigma[node] = 0.3 + net.random()
+
+    @netevo.hookimpl
+    def netevo_weight(self, net: netevo.Network, node: int) -> float:
+        age, sigma = net.age(node), self.sigma[node]
+        return math.exp(-(((math.log(age) - self.mu[node]) / sigma) ** 2) / 2) / (age * sigma)
 
 
 def job(model: str | netevo.Model, **size: int):
@@ -138,6 +157,7 @@ def weighted(n: int) -> Iterator[Case]:
         ("A user's weight on degree", "--external c=3 --saturation", 2),
         ("A user's weight on state", netevo.Model([*external, Quality()]), 2),
         ("A user's weight on age and degree", netevo.Model([*external, Novelty()]), 1),
+        ("A lognormal aging for each node", netevo.Model([*external, Lognormal()]), None),
     ):
         peer = functools.partial(igraph.Graph.Barabasi, n, 3, power=0.5)
         yield Case(name, job(model, nodes=n), "igraph `Barabasi(power=0.5)`", peer, target)

@@ -2,22 +2,20 @@
 
 import hashlib
 import logging
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netevo.engine.binding import Binding
 from netevo.engine.core import layout
+from netevo.engine.core.expiries import NEVER
 from netevo.engine.core.layout import TABULATED_DEGREES, Factor, Sampler
-from netevo.engine.core.weighing import MOST_NODES_STEPWISE, STEPWISE
 from netevo.engine.memory import Memory
-from netevo.engine.monotony import is_monotone_in_age
-from netevo.errors import PluginError
-from netevo.fields import Kernel
+from netevo.fields import Kernel, NodeState
 
 log = logging.getLogger("netevo")
-NOTICEABLY_STEPWISE = 1000  # nodes
 BY = {"total": layout.TOTAL, "in": layout.IN, "out": layout.OUT}
 # Past this ratio of offset to slope, or its inverse, sums lose the smaller term.
 WIDEST_RATIO = 1e15
@@ -51,23 +49,46 @@ def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memor
     proposal.set_bits = int(kernel.by == "in")
     proposal.kept_bits = ~int(kernel.by == "out")
     sampler.levels.stale, sampler.epoch.horizon = True, -1
+    sampler.calendar.until = NEVER
 
 
-def configure_factor(sampler: Sampler, factor: Factor, weight: Binding, final_size: float) -> None:
+def configure_factor(
+    sampler: Sampler,
+    factor: Factor,
+    weight: Binding,
+    states: Mapping[NodeState, int],
+    memory: Memory,
+) -> Callable[[], None]:
+    """Returns a function that tells the user why the factor's weights cannot be bounded."""
     factor.reads_age, factor.reads_only_age = "age" in weight.reads, weight.reads == {"age"}
     factor.survey.turn = np.inf
     factor.suspect = not weight.code  # compiled code is a pure function of what it reads
-    if factor.reads_age and not factor.reads_only_age:
-        proven = is_monotone_in_age(weight.part)
-        promised = getattr(weight.part.mechanism, "monotone_in_age", False)
-        factor.stepwise = not (proven or promised)
-        factor.suspect |= not (proven or factor.stepwise)
-        if factor.stepwise and final_size > MOST_NODES_STEPWISE:
-            raise PluginError(f"plugin {weight.part.name}: {STEPWISE}")
-        if factor.stepwise and final_size > NOTICEABLY_STEPWISE:
-            log.warning(f"plugin {weight.part.name} is slow: {STEPWISE}")
     sampler.reads_age |= factor.reads_age
     sampler.audited |= factor.suspect
+    if factor.reads_only_age or not factor.reads_age:
+        return lambda: None
+    from netevo.engine.tracing import trace
+
+    recording, tape = trace(weight.part, states), factor.tape
+    reason = recording.obstacle or "its value is undefined or infinite on ranges of ages"
+    report = partial(_report_unbounded, weight.part.name, reason)
+    if recording.has_bound:
+        factor.traced = sampler.traced = True
+        memory.adopt(tape)
+        memory.assign(tape.operations, recording.operations())
+        memory.assign(tape.ranges, recording.ranges())
+        tape.reads_direction = recording.reads_direction
+    else:
+        report()
+    return report
+
+
+@cache  # so that it is said once
+def _report_unbounded(name: str, reason: str) -> None:
+    log.warning(
+        f"{name}.netevo_weight has no bound over coming ages, so weights are recomputed at every "
+        f"step, which is exact but slow in a large network: {reason}"
+    )
 
 
 @lru_cache(maxsize=256)

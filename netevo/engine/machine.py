@@ -53,6 +53,7 @@ class Machine:
         self.net.point("_core", core)
         self.expected_nodes = 0.0
         self.write_events: Callable[[NDArray[np.int64]], None] | None = None
+        self.report_unbounded: dict[int, Callable[[], None]] = {}
         self._write_error: BaseException | None = None
         self._keep: list[Any] = []
 
@@ -149,9 +150,18 @@ class Machine:
 
     def _install_factors(self, sampler: Sampler, bindings: list[Binding]) -> None:
         self.memory.allocate(sampler.factors, len(bindings))
+        states = {
+            field: (ctypes.addressof(column._state) - self.core.states.address)
+            // ctypes.sizeof(State)
+            for field, column in self.columns.items()
+            if bindings
+        }
         for number, binding in enumerate(bindings):
-            self._install(binding, sampler.factors[number].hook)
-            kernels.configure_factor(sampler, sampler.factors[number], binding, self.expected_nodes)
+            factor = sampler.factors[number]
+            self._install(binding, factor.hook)
+            self.report_unbounded[factor.hook.number] = kernels.configure_factor(
+                sampler, factor, binding, states, self.memory
+            )
 
     def _routine_address(self, routine: Routine[..., Any]) -> int:
         """The routine's code, or a callback that stands in for it until it is first needed."""

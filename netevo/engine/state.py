@@ -11,11 +11,22 @@ from netevo.engine import kernels
 from netevo.engine.binding import WEIGHT
 from netevo.engine.core import layout
 from netevo.engine.core.changes import widen
+from netevo.engine.core.expiries import NEVER
 from netevo.engine.core.indices import index_degrees
-from netevo.engine.core.layout import COUNTS, LEVELS, Levels, Proposal, Sampler
+from netevo.engine.core.layout import (
+    COUNTS,
+    LEVELS,
+    ORDERS,
+    Calendar,
+    Levels,
+    Lists,
+    Proposal,
+    Sampler,
+)
 from netevo.engine.core.levels import add_up
 from netevo.engine.core.sweep import drop_indices, forget_weights, gather
 from netevo.engine.machine import Machine
+from netevo.engine.memory import Memory
 from netevo.engine.structs import Int32s, Struct
 
 log = logging.getLogger("netevo")
@@ -238,6 +249,19 @@ def _capture_levels(machine: Machine, sampler: Sampler) -> dict[str, Any]:
         "epoch": _numbers(sampler.epoch),
         "surveys": list(map(_numbers, _surveys(sampler))),
         "entries": entries.copy(),
+        **({"calendar": _capture_calendar(machine, sampler)} if sampler.traced else {}),
+    }
+
+
+def _capture_calendar(machine: Machine, sampler: Sampler) -> dict[str, Any]:
+    calendar, array = sampler.calendar, machine.memory.array
+    pool, blocks = array(calendar.lists.pool), array(calendar.lists.blocks)[:ORDERS]
+    lists = [pool[start : start + length] for start, length, _ in blocks.tolist() if length]
+    return {
+        "until": calendar.until,
+        "orders": array(calendar.orders)[: machine.core.placed].copy(),
+        "lengths": blocks["length"].tolist() or [0] * ORDERS,
+        "nodes": np.concatenate([pool[:0], *lists]),
     }
 
 
@@ -251,6 +275,34 @@ def _restore_levels(machine: Machine, sampler: Sampler, saved: dict[str, Any]) -
         _set_numbers(survey, numbers)
     machine.memory.fill(levels.entries, saved["entries"])
     _rebuild_members(machine, levels)
+    if sampler.traced and "calendar" in saved:
+        _restore_calendar(machine, sampler.calendar, saved["calendar"])
+    elif sampler.traced or "calendar" in saved:  # it was saved with bounds of another kind
+        levels.stale, sampler.epoch.horizon = True, -1
+
+
+def _restore_calendar(machine: Machine, calendar: Calendar, saved: dict[str, Any]) -> None:
+    """Compiled code trusts these numbers as indices."""
+    orders, nodes, lengths = saved["orders"], saved["nodes"], np.array(saved["lengths"], np.int64)
+    is_whole = len(orders) == machine.core.placed and lengths.sum() == len(nodes)
+    is_inside = ((nodes >= 0) & (nodes < len(orders))).all() and (orders <= ORDERS).all()
+    has_end = 0 <= saved["until"] < 2**ORDERS or saved["until"] == NEVER
+    if not (is_whole and is_inside and has_end and len(lengths) == ORDERS and lengths.min() >= 0):
+        raise ValueError("the terms of its weights are not consistent")
+    calendar.until = saved["until"]
+    machine.memory.fill(calendar.orders, orders)
+    _lay_out(machine.memory, calendar.lists, lengths)
+    machine.memory.array(calendar.lists.pool)[:] = nodes
+
+
+def _lay_out(memory: Memory, lists: Lists, lengths: Array) -> Array:
+    """Make room for lists of these lengths, one after another. Returns where each starts."""
+    memory.allocate(lists.blocks, len(lengths))
+    blocks, starts = memory.array(lists.blocks), lengths.cumsum() - lengths
+    blocks["start"], blocks["length"], blocks["capacity"] = starts, lengths, lengths
+    lists.used = int(lengths.sum())
+    memory.allocate(lists.pool, lists.used)
+    return starts  # type: ignore[no-any-return]
 
 
 def _rebuild_members(machine: Machine, levels: Levels) -> None:
@@ -260,16 +312,9 @@ def _rebuild_members(machine: Machine, levels: Levels) -> None:
     nodes = np.flatnonzero(entries["level"])
     level, position = entries["level"][nodes], entries["position"][nodes]
     lengths = np.bincount(level, minlength=LEVELS)
-    memory.allocate(levels.members.blocks, LEVELS)
-    blocks = memory.array(levels.members.blocks)
-    blocks["start"], blocks["length"], blocks["capacity"] = (
-        lengths.cumsum() - lengths,
-        lengths,
-        lengths,
-    )
-    memory.allocate(levels.members.pool, len(nodes))
-    memory.array(levels.members.pool)[blocks["start"][level] + position] = nodes
-    levels.members.used = levels.count = len(nodes)
+    starts = _lay_out(memory, levels.members, lengths)
+    memory.array(levels.members.pool)[starts[level] + position] = nodes
+    levels.count = len(nodes)
     levels.mass = sum(
         int(lengths[n]) << max(int(n) - levels.base, 0) for n in np.flatnonzero(lengths)
     )

@@ -17,12 +17,15 @@ import netevo
 from netevo_plugins import EdgeDeletion, ExternalAddition, InternalAddition, NodeDeletion
 
 AGREES, DIFFERS = 1e-5, 1e-8
+TABLE = (0.1, 5.0, 0.0, 1.0, 30.0)
 CURVES = {
     "flat": lambda x: np.ones_like(x, float),
     "rising": lambda x: 0.1 + x,
     "falling": lambda x: 1 / (0.1 + x),
     "peaked": lambda x: 0.01 + x * x * np.exp(-2 * x),
     "windowed": lambda x: 1.0 * ((x > 0.3) & (x < 1.5)),
+    "periodic": lambda x: np.sin(3 * x) ** 4,
+    "tabled": lambda x: np.array(TABLE)[x.astype(int) % len(TABLE)],
 }
 SHAPES = ["rising", "falling", "peaked", "windowed"]
 GOLDEN = 0.6180339887
@@ -35,6 +38,10 @@ def curve(shape, x):
         return 1 / (0.1 + x)
     if shape == "peaked":
         return 0.01 + x * x * math.exp(-2 * x)
+    if shape == "periodic":
+        return math.sin(3 * x) ** 4
+    if shape == "tabled":
+        return TABLE[int(x) % len(TABLE)]
     return 1.0 if 0.3 < x < 1.5 else 0.0
 
 
@@ -86,10 +93,6 @@ class OfAgeAndDegree:
         return nodes["age"] / (8 + 8 * nodes["total"])
 
 
-class MonotoneInAge(OfAgeAndDegree):
-    monotone_in_age = True
-
-
 @attrs.frozen
 class OfState:
     """The state is set at birth, and changes while the node lives."""
@@ -113,6 +116,25 @@ class OfState:
 
     def argument(self, nodes):
         return nodes["mood"]
+
+
+@attrs.frozen
+class OfAgeAndState:
+    """Each node lives at its own pace."""
+
+    shape: str
+    pace = netevo.node_state()
+
+    @netevo.hookimpl
+    def netevo_node_added(self, net, node):
+        self.pace[node] = net.birth_number(node) * GOLDEN % 1
+
+    @netevo.hookimpl
+    def netevo_weight(self, net, node):
+        return curve(self.shape, net.age(node) / (5 + 60 * self.pace[node]))
+
+    def argument(self, nodes):
+        return nodes["age"] / (5 + 60 * (nodes["id"] * GOLDEN % 1))
 
 
 @attrs.frozen
@@ -144,7 +166,7 @@ class Audit:
         ids = np.flatnonzero(self.alive)
         sent, received = (np.bincount(e, minlength=len(self.alive))[ids] for e in self.edges.T)
         nodes = {"out": sent, "in": received, "total": sent + received, "mood": self.mood[ids]}
-        nodes["age"] = self.step - self.born[ids] + 1
+        nodes["age"], nodes["id"] = self.step - self.born[ids] + 1, ids
         kernel = self.kernels[self.by]
         weights = kernel.offset + kernel.slope * nodes[kernel.by] ** kernel.power
         classes = {
@@ -219,7 +241,8 @@ def audit(factors, directed, log, steps=700):
     [
         *(([kind(shape)], False) for kind in (OfDegree, OfState, OfAge) for shape in SHAPES),
         *(([OfAgeAndDegree(shape)], False) for shape in SHAPES),
-        *(([MonotoneInAge(shape)], False) for shape in ("rising", "falling")),
+        *(([OfAgeAndState(shape)], False) for shape in ("peaked", "periodic", "tabled")),
+        ([OfAgeAndDegree("peaked"), OfAgeAndState("windowed"), OfAge("rising")], True),
         ([OfDegree("falling"), OfState("peaked"), OfAge("rising")], False),
         ([OfInAndOutDegree("peaked")], True),
         ([OfState("rising"), OfAge("windowed")], True),
@@ -234,7 +257,8 @@ def test_all_four_processes_and_a_users_kernel(factors, directed, tmp_path, p_va
 
 
 @pytest.mark.parametrize(
-    ("kind", "feature"), [(OfDegree, "degree"), (OfState, "state"), (OfAge, "age")]
+    ("kind", "feature"),
+    [(OfDegree, "degree"), (OfState, "state"), (OfAge, "age"), (OfAgeAndState, "age")],
 )
 def test_the_audit_notices_a_missing_factor(kind, feature, tmp_path, p_value):
     tables = audit([kind("falling")], False, tmp_path / "log.csv", 2000)(["flat"])
@@ -281,8 +305,7 @@ def test_kernels_on_a_fixed_graph(power, offset, by, p_value):
 
 
 @pytest.mark.parametrize(
-    ("kind", "shape"),
-    [*product([OfAge, OfAgeAndDegree], SHAPES), *product([MonotoneInAge], ["rising", "falling"])],
+    ("kind", "shape"), [*product([OfAge, OfAgeAndDegree], SHAPES), (OfAgeAndDegree, "periodic")]
 )
 def test_every_single_age_in_a_growing_network(kind, shape, p_value):
     steps, picks = 600, 500
@@ -320,3 +343,39 @@ class Sleeper:
 def test_a_rare_sleeper_is_never_overlooked(seed):
     run = netevo.Model([ExternalAddition(c=3), Sleeper()]).run(nodes=2000, seed=seed)
     assert run.degrees[250::500].min() >= 3 + 20 * 3
+
+
+@attrs.frozen
+class OwnPeak:
+    """A lognormal for each node, and a burst of two steps at an age of its own."""
+
+    mu = netevo.node_state()
+    sigma = netevo.node_state()
+
+    @netevo.hookimpl
+    def netevo_node_added(self, net, node):
+        self.mu[node], self.sigma[node] = 2 + 4 * net.random(), 0.1 + net.random()
+
+    @netevo.hookimpl
+    def netevo_weight(self, net, node):
+        age, sigma = net.age(node), self.sigma[node]
+        burst = 0.3 if 300 * sigma <= age < 300 * sigma + 2 else 0.0
+        return burst + math.exp(-(((math.log(age) - self.mu[node]) / sigma) ** 2) / 2) / age
+
+
+def test_each_nodes_own_peak_and_burst(p_value):
+    steps, picks = 1500, 40
+    model = netevo.Model([Poll(picks, power=0, by_age=True), OwnPeak()])
+    run = model.run(steps=steps, start_nodes=1, seed=1)
+    mu, sigma = run.state["mu"], run.state["sigma"]
+    ages = np.arange(1, steps + 1)[:, None] - run.birth_steps + 1  # by step and node
+    is_born, ages = ages > 0, np.maximum(ages, 1)
+
+    def test(width):
+        weights = np.exp(-(((np.log(ages) - mu) / sigma) ** 2) / 2) / ages
+        weights = is_born * (weights + 0.3 * ((300 * sigma <= ages) & (ages < 300 * sigma + width)))
+        chances = weights / weights.sum(axis=1, keepdims=True)
+        return p_value(run.state["votes"], picks * np.bincount(ages.ravel() - 1, chances.ravel()))
+
+    assert test(2) > AGREES
+    assert test(1) < DIFFERS

@@ -25,6 +25,8 @@ TABULATED_DEGREES = 256
 LEVELS = 2048  # one for each binary exponent of a float64
 OCTAVES = 64
 AGE_BINS = 32 * OCTAVES
+ORDERS = 40  # a term of 2^ORDERS steps outlasts any run
+MOST_TESTS = 200  # on one way through a traced hook
 
 TOTAL, IN, OUT = range(3)
 ANY_NODE, ANY_EDGE = range(2)  # the samplers that every run has
@@ -103,12 +105,53 @@ class Survey(Struct):
 
 
 @struct
+class Range(Struct):
+    low: float
+    high: float
+
+
+class Ranges(Buffer[Range]):
+    item = Range
+
+
+@struct
+class Operation(Struct):
+    """Its arguments and its result are places among the tape's ranges."""
+
+    code: Int32
+    left: Int32
+    right: Int32  # or where a table starts
+    result: Int32
+    other: Int32  # the next operation if a test fails
+    detail: Int32  # a table's length, or a state's number
+    lenient: Int32  # whether an infinite result is no error, or a state of NaN a failed test
+
+
+class Operations(Buffer[Operation]):
+    item = Operation
+
+
+@struct
+class Tape(Struct):
+    """What a weight hook computes, in a form that can be run on a range of ages."""
+
+    operations: Operations
+    ranges: Ranges
+    reads_direction: bool
+    waiting: Annotated[list[int], ctypes.c_int32 * MOST_TESTS]  # sides of tests yet to be run
+
+
+@struct
 class Factor(Struct):
     hook: Hook
     reads_age: bool
     reads_only_age: bool
-    stepwise: bool  # whether it can be bounded for one step only
+    traced: bool  # whether it reads age and more, and has a tape
     suspect: bool  # whether it might change unseen
+    now: float  # its last value
+    ahead: float  # its last bound
+    unbounded: int  # how often the tape found no bound; negative once that has been reported
+    tape: Tape
     survey: Survey
 
 
@@ -162,6 +205,16 @@ class Epoch(Struct):
 
 
 @struct
+class Calendar(Struct):
+    """The nodes whose bounds end before the epoch does."""
+
+    orders: Bytes
+    lists: Lists
+    until: int  # the last step before some term has run out
+    due: Int32s
+
+
+@struct
 class Proposal(Struct):
     """Draws in proportion to offset + degree: a uniform edge end, or a uniform node."""
 
@@ -195,10 +248,12 @@ class Sampler(Struct):
     table: Floats
     factors: Factors
     reads_age: bool
+    traced: bool
     audited: bool
     least: float  # what the last estimate of a weight also found
     levels: Levels
     epoch: Epoch
+    calendar: Calendar
 
 
 class Samplers(Buffer[Sampler]):
@@ -299,5 +354,5 @@ class Core(Struct):
     shrinking: bool
     patience: int
 
-    routines: Annotated[list[int], ctypes.c_int64 * 40]
+    routines: Annotated[list[int], ctypes.c_int64 * 48]
     stamps: Annotated[list[int], ctypes.c_int32 * STAMPS]

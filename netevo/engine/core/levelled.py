@@ -1,5 +1,6 @@
 """The general sampler: exact for any weight of degree, state and age."""
 
+from netevo.engine.core.expiries import WHOLE_EPOCH, cut, empty, last_step, renew
 from netevo.engine.core.indices import index_degrees
 from netevo.engine.core.layout import LEVELLED, RING, Core, Sampler
 from netevo.engine.core.levels import (
@@ -19,12 +20,12 @@ from netevo.engine.core.weighing import EXACT, HORIZON, NOW, ROUNDING, survey_ag
 
 CREDIT_PER_PICK = 8
 FORESIGHT = 8
+LOOSE = 2  # a bound more than this many times its factor's value has too long a term
 FITS_IN_CACHE = 20_000
 NEAR_UNDERFLOW = 100
 UNFOLLOWED = (
     "the weight of node {} became {} in a way that the sampler cannot follow. A weight may depend "
-    "only on the node's degree, age and state. If it peaks at some age, move the age part into a "
-    "mechanism that reads only age. Write anything else to node state in netevo_snapshot"
+    "only on the node's degree, age and state. Write anything else to node state in netevo_snapshot"
 )
 
 
@@ -59,6 +60,8 @@ def refresh(core: Core) -> None:
             epoch.may_rise = survey_ages(core, sampler)
             levels.stale = levels.stale or epoch.may_rise
         changed, first_new = (0, 0) if levels.stale else (core.changed_count, core.placed)
+        if sampler.traced:
+            keep_calendar(core, sampler, first_new)
         if levels.stale:
             reset(core, levels)
             levels.stale = False
@@ -71,12 +74,25 @@ def refresh(core: Core) -> None:
     core.placed, core.changed_count = core.node_slots, 0
 
 
+def keep_calendar(core: Core, sampler: Sampler, first_new: int) -> None:
+    """Give new nodes their terms, and new bounds to those whose terms have run out."""
+    calendar = sampler.calendar
+    reserve(core, calendar.orders, core.node_slots)
+    for node in range(first_new, core.node_slots):
+        calendar.orders[node] = WHOLE_EPOCH
+    if sampler.levels.stale:
+        empty(core, calendar)
+    elif core.step > calendar.until:
+        for position in range(renew(core, sampler)):
+            place(core, sampler, calendar.due[position])
+
+
 @routine
 def draw_by_level(core: Core, sampler: Sampler, start: int, excluded: int) -> int:
     """A node other than the `excluded` ones from `start` in the scratch buffer, or -1."""
     levels, epoch = sampler.levels, sampler.epoch
     while True:
-        expired = sampler.reads_age and core.step > epoch.horizon
+        expired = sampler.reads_age and core.step > min(epoch.horizon, sampler.calendar.until)
         if core.changed_count > 0 or core.placed < core.node_slots or levels.stale or expired:
             refresh(core)
         if sampler.audited and epoch.audited_step != core.step and core.node_slots > 0:
@@ -136,9 +152,23 @@ def accept_aged(core: Core, sampler: Sampler, node: int, chance: float, scale: f
     if most * own_scale <= 0.5:  # its bound may have fallen too
         if epoch.may_rise:
             place(core, sampler, node)
+            if sampler.traced and is_loose(sampler) and last_step(core, sampler, node) > core.step:
+                cut(core, sampler, node)
+                place(core, sampler, node)
+                epoch.credit += 1  # the epoch was not at fault
         else:
             move(core, sampler.levels, node, level_of(most))
     return False
+
+
+def is_loose(sampler: Sampler) -> bool:
+    """Of the node that was just weighed, and then placed."""
+    now = ahead = 1.0
+    for number in range(sampler.factors.capacity):
+        factor = sampler.factors[number]
+        if factor.traced:
+            now, ahead = now * factor.now, ahead * factor.ahead
+    return ahead > LOOSE * now
 
 
 @routine

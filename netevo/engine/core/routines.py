@@ -57,6 +57,11 @@ def flush_events(core: Core) -> None:
     core.machine.flush_events()
 
 
+@request
+def report_unbounded(core: Core, hook: int) -> None:
+    core.machine.report_unbounded[hook]()
+
+
 def reserve(core: Core, buffer: Buffer[Any], needed: int) -> None:
     if needed > buffer.capacity:
         grow(core, buffer, needed)

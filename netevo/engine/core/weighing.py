@@ -1,30 +1,25 @@
-"""A node's weight now, and a bound on it until the end of the epoch.
+"""A node's weight now, and a bound on it for some steps ahead.
 
 Weights that read age change without any event, so the levels hold upper bounds. A hook that reads
 only age is tried once at every age, which finds all its peaks. One that reads more is bounded by
-its values now and at the horizon if it is known to have no peak, and is otherwise recomputed for
-every node at every step.
+its tape, for each node's own term. Without a tape it is recomputed for every node at every step.
 """
 
 import math
 
+from netevo.engine.core.expiries import cut, last_step
 from netevo.engine.core.indices import degree
 from netevo.engine.core.layout import AGE_BINS, TABULATED_DEGREES, TOTAL, Core, Factor, Sampler
 from netevo.engine.core.primitives import call_weight, float_bits, try_weight
-from netevo.engine.core.routines import fail, routine
+from netevo.engine.core.routines import fail, report_unbounded, routine
 from netevo.engine.core.slots import birth_number, is_dead
+from netevo.engine.core.tape import highest
 
 EXACT, NOW, HORIZON = range(3)
 NARROW = 1.25
 ROUNDING = 1 + 1e-9
 LARGEST = 1.7976931348623157e308
-MOST_NODES_STEPWISE = 10_000
-STEPWISE = (
-    "its weight reads age with degree or state, and may peak at some age, so every weight is "
-    f"recomputed at each step, which is allowed up to {MOST_NODES_STEPWISE:,} nodes. Move the age "
-    "part into a mechanism whose weight reads only age, which may have any shape; or, if it never "
-    "rises and then falls, set monotone_in_age = True on the class"
-)
+UNBOUNDED_PER_STEP = 50  # more nodes than this without a bound are worth a note
 
 
 def kernel_weight(sampler: Sampler, k: int) -> float:
@@ -70,8 +65,10 @@ def weigh(core: Core, sampler: Sampler, node: int, purpose: int) -> float:
             survey, age_bin = factor.survey, bin_of(core.subject.age)
             if purpose != EXACT and is_narrow(factor, age_bin):
                 low, high = survey.lows[age_bin], survey.highs[age_bin]
+            elif purpose == HORIZON and factor.traced:
+                low, high = 0.0, highest_in_term(core, sampler, factor)
             else:
-                low = high = factor_value(core, factor)
+                low = high = factor.now = factor_value(core, factor)
             if purpose == HORIZON and survey.has_risen:
                 high = max(high, highest_ahead(core, sampler, factor))
             least, most = least * low, most * high
@@ -86,6 +83,28 @@ def weigh(core: Core, sampler: Sampler, node: int, purpose: int) -> float:
 def is_narrow(factor: Factor, age_bin: int) -> bool:
     survey = factor.survey
     return factor.reads_only_age and survey.highs[age_bin] <= NARROW * survey.lows[age_bin]
+
+
+@routine
+def highest_in_term(core: Core, sampler: Sampler, factor: Factor) -> float:
+    """A bound on the subject's factor through its term, which is cut until there is one."""
+    subject, failed = core.subject, False
+    while True:
+        steps = last_step(core, sampler, subject.slot) - core.step
+        if steps <= 0:
+            break
+        factor.ahead = highest(core, factor.tape, subject.age + steps)
+        if factor.ahead < math.inf:
+            return factor.ahead
+        cut(core, sampler, subject.slot)
+        failed = True
+    if failed and factor.unbounded >= 0:
+        factor.unbounded += 1
+        if factor.unbounded > UNBOUNDED_PER_STEP * (core.step - core.stage_start):
+            factor.unbounded = -1
+            report_unbounded(core, factor.hook.number)
+    factor.ahead = factor_value(core, factor)
+    return factor.ahead
 
 
 @routine
@@ -154,12 +173,8 @@ def survey_ages(core: Core, sampler: Sampler) -> bool:
                 core.subject.age = survey.age + 1
                 factor_value(core, factor)  # fails again, this time aloud
             sampler.epoch.horizon = min(sampler.epoch.horizon, core.step + survey.age - age)
-        elif factor.reads_age:
-            survey.has_risen = True  # for some degree or state, it may
-            if factor.stepwise:
-                sampler.epoch.horizon = core.step
-                if core.node_slots - core.dead_nodes > MOST_NODES_STEPWISE:
-                    core.actor = factor.hook.part
-                    fail(core, STEPWISE, 0, 0)
-        may_rise = may_rise or survey.has_risen
+        elif factor.reads_age and not factor.traced:
+            sampler.epoch.horizon = core.step
+        # For some degree or state, a factor that reads those may rise.
+        may_rise = may_rise or (survey.has_risen if factor.reads_only_age else factor.reads_age)
     return may_rise
