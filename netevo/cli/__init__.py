@@ -1,5 +1,6 @@
 """The `netevo` command. Each module in `commands/` is one subcommand."""
 
+import io
 import logging
 import os
 import pkgutil
@@ -56,6 +57,8 @@ class _Commands(click.Group):
         """Run a command, and turn whatever the user can put right into one line."""
         # Our matrices are small, and starting BLAS threads costs more than a short run.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows is not UTF-8.
         log, notes = logging.getLogger("netevo"), _Notes()
         log.addHandler(notes)
         try:

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import os
 import re
 import shlex
 from collections.abc import Callable, Mapping
@@ -210,7 +211,7 @@ def parse_model(text: str) -> Model:
     if not text.lstrip().startswith("-"):
         return Model.load(text)
     try:
-        arguments = shlex.split(text)
+        arguments = shlex.split(text.replace("\\", "/") if os.sep == "\\" else text)
     except ValueError as error:
         raise InputError(f"cannot read the flags {text!r}: {error}") from None
     parser = ModelCommand("model", add_help_option=False)

@@ -1,7 +1,6 @@
 """Keeps a command from writing over a file that it reads, or writing one file twice."""
 
 import os
-import tempfile
 import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -34,6 +33,8 @@ def is_one_file(first: PathLike, second: PathLike) -> bool:
             return one.samefile(other)
         if _folded(one.name) != _folded(other.name) or not is_one_file(one.parent, other.parent):
             return False
+        import tempfile
+
         # Whether case and the spelling of accents matter is up to each folder, so ask this one.
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=one.parent) as folder:
             Path(folder, one.name).touch()

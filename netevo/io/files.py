@@ -1,7 +1,6 @@
 """Output files that appear whole or not at all, alone or as a set."""
 
 import os
-import secrets
 import shutil
 import stat
 import sys
@@ -91,7 +90,9 @@ def reporting(action: str, path: PathLike) -> Iterator[None]:
 
 
 def _create_temporary(path: Path) -> Path:
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
+    if target.is_symlink():
+        raise OSError("it is a link that leads back to itself")
     if target.is_dir():
         raise OSError("it is a folder")
     if not target.parent.is_dir():
@@ -106,7 +107,7 @@ def _create_temporary(path: Path) -> Path:
 
 
 def _hidden_beside(path: Path, word: str) -> Path:
-    return path.with_name(f".{word}-{secrets.token_hex(4)}-{path.name[-50:]}")
+    return path.with_name(f".{word}-{os.urandom(4).hex()}-{path.name[-50:]}")
 
 
 def _move_back(moved: Path, origin: Path) -> None:

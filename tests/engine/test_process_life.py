@@ -106,6 +106,16 @@ def test_a_long_run_shows_a_bar_and_ctrl_c_leaves_nothing_behind(tmp_path, extra
     assert [file.name for file in tmp_path.iterdir()] == ["stuck.py"]
 
 
+def test_text_that_the_output_cannot_encode_is_no_error(tmp_path):
+    source = STUCK.replace("Stuck:", 'Stuck:\n    "Lowers \u03b3."')
+    (tmp_path / "mine.py").write_text(source, encoding="utf-8")
+    command = [*NETEVO, "run", "--plugin", tmp_path / "mine.py", "--help"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert (
+        rb"Lowers \u03b3." in subprocess.run(command, env=environment, capture_output=True).stdout
+    )
+
+
 def test_a_closed_pipe_gives_no_traceback():
     reader, writer = os.pipe()
     os.close(reader)
