@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from netevo.errors import InputError
@@ -49,6 +50,7 @@ def available_memory() -> int:
     return max(min(_allowances())[0], 0)
 
 
+@cache  # Asking costs a small run 2% of its time.
 def address_limit() -> int | None:
     """The lower of `ulimit -v` and `ulimit -d`, which count memory that is only reserved too."""
     return min(_ulimits().values(), default=None)

@@ -58,9 +58,11 @@ class NetworkData:
     def text_labels(self) -> Sequence[str]:
         """The labels, unless they are whole numbers, which any file can hold."""
         labels = self.labels
-        if isinstance(labels, np.ndarray):
-            return () if labels.dtype.kind in "iu" else self.names
-        return () if labels is None else _as_text(labels)
+        if labels is None or (isinstance(labels, np.ndarray) and labels.dtype.kind in "iu"):
+            return ()
+        return (
+            labels if isinstance(labels, list) and set(map(type, labels)) == {str} else self.names
+        )
 
     def texts(self) -> list[str]:
         """All the text that a file must hold: labels, and attributes' names and values."""

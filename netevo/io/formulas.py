@@ -17,6 +17,9 @@ _needs_escape = re.compile(rf"'*{_FORMULA}").match
 
 def first_formula(texts: Iterable[str]) -> str | None:
     """A file is escaped only if it holds one of these, and its record then says so."""
+    texts = list(texts)
+    if not re.search("\n[-+=@]", "\n" + "\n".join(texts)):  # Many times faster than one by one.
+        return None
     return next(filter(_is_formula, texts), None)
 
 

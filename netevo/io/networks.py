@@ -121,7 +121,9 @@ def check_fits(path: PathLike, start: NetworkData | None, has_state: bool, edges
 def _check_text(data: NetworkData, path: Path, has_table: bool) -> None:
     kind = FORMATS[extension(path)]
     own = data.texts() if kind.holds_attributes else data.text_labels()
-    for holder, texts in ((kind, own), (FORMATS[".csv"], data.texts() if has_table else ())):
+    holders = [(kind, own), (FORMATS[".csv"], data.texts() if has_table else ())]
+    # A CSV file refuses only what its node table does.
+    for holder, texts in holders[has_table and extension(path) in SPREADSHEET_ENDINGS :]:
         if (text := _first_unfit(holder, texts)) is not None:
             able = (
                 e for e in (".csv", ".graphml", ".npz") if _first_unfit(FORMATS[e], texts) is None
