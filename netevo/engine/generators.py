@@ -25,7 +25,11 @@ class Generators:
         self._states: list[Any] = []
         if active:
             shared = [random.random.__self__, np.random.rand.__self__]  # type: ignore[attr-defined]
-            self._generators = list({id(g): g for g in (*shared, *found)}.values())
+            self.add([*shared, *found])
+
+    def add(self, found: list[Any]) -> None:
+        usable = (g for g in found if not isinstance(g, random.SystemRandom))
+        self._generators = list({id(g): g for g in (*self._generators, *usable)}.values())
 
     def seed(self, *names: object) -> None:
         self._states = [
@@ -41,7 +45,7 @@ class Generators:
         from numpy.random import bit_generator
 
         with _one_borrower:
-            outside = list(map(_exchange, self._generators, self._states))
+            outside = list(map(exchange_state, self._generators, self._states))
             entropy = bit_generator.randbits  # type: ignore[attr-defined]
             try:
                 # Where `default_rng()` gets its seed, if it is given none.
@@ -49,7 +53,7 @@ class Generators:
                 yield
             finally:
                 bit_generator.randbits = entropy  # type: ignore[attr-defined]
-                self._states = list(map(_exchange, self._generators, outside))
+                self._states = list(map(exchange_state, self._generators, outside))
 
     def save(self) -> str:
         return json.dumps(self._states, default=np.ndarray.tolist)
@@ -68,15 +72,21 @@ def _fresh(generator: Any, seed: int) -> Any:
     return type(generator.bit_generator)(seed).state
 
 
-def _exchange(generator: Any, state: Any) -> Any:
-    """Set a generator's state, and return the one that it had."""
-    before: Any
+def state_of(generator: Any) -> Any:
     if isinstance(generator, random.Random):
-        before = generator.getstate()
+        return generator.getstate()
+    if isinstance(generator, np.random.RandomState):
+        return generator.get_state(legacy=False)
+    return generator.bit_generator.state
+
+
+def exchange_state(generator: Any, state: Any) -> Any:
+    """Set a generator's state, and return the one that it had."""
+    before = state_of(generator)
+    if isinstance(generator, random.Random):
         generator.setstate((state[0], tuple(state[1]), state[2]))
     elif isinstance(generator, np.random.RandomState):
-        before = generator.get_state(legacy=False)
         generator.set_state(state)
     else:
-        before, generator.bit_generator.state = generator.bit_generator.state, state
+        generator.bit_generator.state = state
     return before

@@ -1,0 +1,1 @@
+"""What hooks keep in Python objects: found, put back before each run, and carried by a resume."""

@@ -1,0 +1,65 @@
+"""What runs have changed in plugins' objects.
+
+A finished run leaves its changes in place, for the user to read. They are undone only when
+something that can reach them is about to run.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+if TYPE_CHECKING:
+    from netevo.hook_state.holders import Holder
+
+
+@attrs.define(eq=False)
+class Change:
+    """`left` is None while the run is under way."""
+
+    holder: Holder
+    before: Any
+    left: Any = None
+
+
+changes: dict[tuple[int, str, str], Change] = {}
+# Objects that a run may have changed and that nothing can put back, by id.
+spent: dict[int, Any] = {}
+
+
+def undo(holder: Holder) -> Change | None:
+    """Take back what a finished run did to this holder, and return that."""
+    change = changes.get(holder.key)
+    if change is None or change.left is None:
+        return None
+    holder.revert(change.left, change.before)
+    return changes.pop(holder.key)
+
+
+def redo(change: Change) -> None:
+    change.holder.revert(change.before, change.left)
+    changes[change.holder.key] = change
+
+
+def original(owner: Any, values: dict[str, Any]) -> dict[str, Any]:
+    """Some of an object's attributes, as they would be had no run changed them."""
+    change = changes.get((id(owner), "Attributes", ""))
+    if change is None:
+        return values
+    before, left = change.before, values if change.left is None else change.left
+    by_run = {name for name, value in values.items() if name in left and left[name] is value}
+    return {
+        name: before[name] if name in by_run else value
+        for name, value in values.items()
+        if name in before or name not in by_run
+    }
+
+
+def forget_unused() -> None:
+    """Let go of the objects that only this ledger holds. Lists and dicts have no weak reference."""
+    for key in [key for key, c in changes.items() if sys.getrefcount(c.holder.target) <= 2]:
+        del changes[key]
+    for number in [number for number in spent if sys.getrefcount(spent[number]) <= 2]:
+        del spent[number]
