@@ -111,6 +111,8 @@ class NodeState:
     """One float for each node, read and written in hooks as `self.name[node]`."""
 
     default: float = attrs.field(converter=float)
+    shared: bool = False
+    has_default: bool = True
 
     @overload
     def __getitem__(self, node: int) -> float: ...
@@ -134,6 +136,9 @@ class NodeState:
 state_columns: ContextVar[Mapping[NodeState, Any]] = ContextVar("state_columns")
 
 
-def node_state(default: float = 0.0) -> NodeState:
-    """Declare a number that each node carries, starting at `default`."""
-    return NodeState(default)
+def node_state(default: float | None = None, *, shared: bool = False) -> NodeState:
+    """Declare a number that each node carries, starting at `default`, or at 0.
+
+    With `shared`, it is one column with every other shared state of the same name.
+    """
+    return NodeState(0.0 if default is None else default, shared, default is not None)

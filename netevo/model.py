@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Unpack
 
 import attrs
@@ -12,6 +13,7 @@ import attrs
 from netevo import model_files
 from netevo.errors import InputError, unknown
 from netevo.fields import Kernel
+from netevo.hook_state import ledger
 from netevo.parts import Part
 from netevo.plan import Plan
 
@@ -26,7 +28,8 @@ if TYPE_CHECKING:
 class Model:
     """Mechanisms that act on a network, in order, once a step.
 
-    `simple` forbids loops and parallel edges. `directed` keeps each edge's direction.
+    `simple` forbids loops and parallel edges; if it is not stated, a later stage keeps the earlier
+    one's. `directed` keeps each edge's direction.
     `parts` holds the mechanisms with their defaults resolved, and `given` as they were passed.
     """
 
@@ -34,9 +37,10 @@ class Model:
     given: tuple[Part, ...] = attrs.field(eq=False)
     simple: bool
     directed: bool
+    stated_simple: bool | None = attrs.field(eq=False)
 
     def __init__(
-        self, mechanisms: Iterable[Any], *, simple: bool = False, directed: bool = False
+        self, mechanisms: Iterable[Any], *, simple: bool | None = None, directed: bool = False
     ) -> None:
         if not isinstance(mechanisms, Iterable) or isinstance(mechanisms, str):
             raise InputError("Model takes a list of mechanisms; for a name, use Model.load")
@@ -47,8 +51,9 @@ class Model:
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"--{name} is given twice; a mechanism can appear only once")
-        parts = Plan(given, simple, directed).prepare()
-        self.__attrs_init__(parts, given, bool(simple), bool(directed))
+        with _as_given(given):
+            parts = Plan(given, bool(simple), directed).prepare()
+        self.__attrs_init__(parts, given, bool(simple), bool(directed), simple)
         self._check_kernels()
 
     def prepared_by(self, plan: Plan) -> Model:
@@ -116,8 +121,9 @@ class Model:
             if not dot:
                 raise InputError(f"{path!r} must be MECHANISM.KEY, such as external.a")
             changes.setdefault(name, {})[key] = value
-        parts = model_files.merge(self.given, changes)
-        return Model(parts, simple=self.simple, directed=self.directed)
+        with _as_given(self.given):
+            parts = model_files.merge(self.given, changes)
+        return Model(parts, simple=self.stated_simple, directed=self.directed)
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Every value, by flag and then by key."""
@@ -134,7 +140,7 @@ class Model:
         model_files.write(self, path)
 
     def fingerprint(self) -> str:
-        """A digest that changes with the model's values or its hooks' code."""
+        """A digest that changes with the model's values, its hooks' code, or what they read."""
         from netevo.engine.fingerprint import model_digest
 
         return model_digest(self)
@@ -157,8 +163,12 @@ class Model:
         `compile`, `progress`, `events`, `observers` and `patience`.
         """
         from netevo.engine.simulation import begin
+        from netevo.hook_state.watch import Watch
 
-        return begin(self, nodes, steps, seed, start, start_nodes, start_edges, **options)
+        with Watch(self.given) as watch:
+            return begin(
+                watch, self, nodes, steps, seed, start, start_nodes, start_edges, **options
+            )
 
     def theory(self) -> Prediction:
         """The degree distribution that the rate equation predicts."""
@@ -184,3 +194,12 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self}>"
+
+
+def _as_given(parts: tuple[Part, ...]) -> AbstractContextManager[None]:
+    """Copies of mechanisms must not take along what a run left in them."""
+    if not ledger.changes:
+        return nullcontext()
+    from netevo.hook_state.watch import as_given
+
+    return as_given(parts)

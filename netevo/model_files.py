@@ -56,7 +56,8 @@ def from_document(
     version = tables.pop("format", FORMAT)
     if version != FORMAT:
         raise InputError(f"format = {version!r}, but this netevo reads format {FORMAT}")
-    options = {key: tables.pop(key, False) for key in ("simple", "directed")}
+    switches: list[str] = ["simple", "directed"]
+    options = {key: tables.pop(key) for key in switches if key in tables}
     for key, value in options.items():
         if not isinstance(value, bool):
             raise InputError(f"{key} = {value!r} is not allowed: it must be true or false")

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -12,8 +13,9 @@ import pluggy
 from netevo import registry
 from netevo.errors import InputError, PluginError, unknown
 from netevo.fields import Kernel, NodeState
+from netevo.hook_state import ledger
 from netevo.hooks import MechanismHooks, check_arguments, hook_names, plugin_manager
-from netevo.parameters import check_values, format_value, parameters
+from netevo.parameters import as_number, check_values, format_value, parameters
 
 T = TypeVar("T")
 ON_HELP = "Mechanisms whose kernels it multiplies, as external+internal."
@@ -59,8 +61,12 @@ class Part:
         kind = type(base.mechanism) if base else registry.default().mechanism(name, bundled)
         known = parameters(kind)
         try:
-            checked = check_values(kind, values, also=["on"] if is_weight(kind) else [])
-            if base:
+            plain = None if attrs.has(kind) or base else _build_plain(kind, values)
+            also = ["on"] * is_weight(kind) + list(_scalars(plain))
+            checked = check_values(kind, values, also)
+            if plain is not None:
+                mechanism = plain
+            elif base:
                 mechanism = attrs.evolve(base.mechanism, **checked) if checked else base.mechanism
             else:
                 for key, parameter in known.items():
@@ -78,7 +84,7 @@ class Part:
     def kind(self) -> type:
         return type(self.mechanism)
 
-    @property
+    @cached_property
     def is_bundled(self) -> bool:
         return self.kind is registry.default().bundled_mechanisms.get(self.name)
 
@@ -117,23 +123,55 @@ class Part:
         kind = self.kind
         if attrs.has(kind):
             names = {field.alias: field.name for field in attrs.fields(kind)}
-            values = {key: getattr(self.mechanism, names[key]) for key in parameters(kind)}
+            own = {names[key]: getattr(self.mechanism, names[key]) for key in parameters(kind)}
+            own = ledger.original(self.mechanism, own)
+            values = {key: own[names[key]] for key in parameters(kind)}
         else:
-            own = getattr(self.mechanism, "__dict__", {})
-            values = {k: v for k, v in own.items() if isinstance(v, bool | int | float | str)}
+            values = _scalars(self.mechanism)
         if self.on:
             values["on"] = "+".join(self.on)
         return {key: value for key, value in values.items() if value is not None}
 
     def __str__(self) -> str:
-        """The flag, with the keys that differ from their defaults."""
+        return self.flag(with_defaults=False)
+
+    def flag(self, with_defaults: bool) -> str:
+        """The flag, with every key, or with those that differ from their defaults."""
         known = parameters(self.kind)
         keys = [
             f"{key}={format_value(value)}"
             for position, (key, value) in enumerate(self.values().items())
-            if position == 0 or key not in known or value != known[key].default
+            if with_defaults or position == 0 or key not in known or value != known[key].default
         ]
-        return f"--{self.name} {','.join(keys)}".rstrip()
+        text = ",".join(keys)
+        return f"--{self.name} {shlex.quote(text) if with_defaults and text else text}".rstrip()
+
+
+def _scalars(mechanism: Any) -> dict[str, Any]:
+    """The attributes that stand for the keys of a class without attrs."""
+    own = ledger.original(mechanism, getattr(mechanism, "__dict__", {}))
+    return {key: value for key, value in own.items() if isinstance(value, bool | int | float | str)}
+
+
+def _build_plain(kind: type, values: Mapping[str, Any]) -> Any:
+    """A class without attrs, from the keys that a record shows for it."""
+    taken = inspect.signature(kind).parameters
+    mechanism = kind(**{k: _literal(v, taken[k].default) for k, v in values.items() if k in taken})
+    own = _scalars(mechanism)
+    prepare = getattr(kind, hook_attributes(kind).get("netevo_prepare", ""), None)
+    set_later = getattr(getattr(prepare, "__code__", None), "co_names", ())
+    for key in values:
+        if key != "on" and (key in own or key in set_later):
+            vars(mechanism)[key] = _literal(values[key], own.get(key))
+    return mechanism
+
+
+def _literal(value: Any, like: Any) -> Any:
+    if not isinstance(value, str) or isinstance(like, str):
+        return value
+    is_whole = not isinstance(like, float) and value.lstrip("-").isdigit()
+    number = as_number(value, int if is_whole else float)
+    return {"true": True, "false": False}.get(value, value) if number is None else number
 
 
 def on(mechanism: Any, *targets: str) -> Part:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ import netevo
 from netevo.engine import census
 from netevo.io.data import NetworkData
 from netevo.notebook import fields_html
+from netevo.provenance import Recipe, model_flags, python_values
 
 if TYPE_CHECKING:
     import igraph
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from netevo.engine.simulation import RunOptions
     from netevo.engine.state import Saved
     from netevo.experiments.seeds import Seed
+    from netevo.hook_state.codec import HookState
     from netevo.model import Model
 
 
@@ -34,10 +37,21 @@ class Origin:
     start_nodes: int
     start_edges: int
     start_labels: tuple[str, ...] | None = attrs.field(repr=False)
+    recipe: Recipe | None = attrs.field(repr=False)  # a checkpoint of release 0.1 has none
 
     @property
     def seed(self) -> int:
         return self.stages[-1][2]
+
+    def stopping(self, stop: str) -> Origin:
+        """With another end to the last stage, as a flag."""
+        return attrs.evolve(self, recipe=self.recipe and attrs.evolve(self.recipe, stop=stop))
+
+    def then(self, step: int, model: Model, seed: int, stop: str) -> Origin:
+        """With a further stage."""
+        flags = model_flags(model, model.parts)
+        recipe = self.recipe and self.recipe.then(model, flags, seed, stop, len(self.stages))
+        return attrs.evolve(self, stages=(*self.stages, (step, flags, seed)), recipe=recipe)
 
     def metadata(self) -> dict[str, Any]:
         *earlier, (_, model, seed) = self.stages
@@ -47,7 +61,12 @@ class Origin:
                 f"from step {step}: {model} --seed {seed}" for step, model, seed in self.stages
             )
             metadata["stages"] = "; ".join(lines)
-        return metadata
+        return metadata | (self.recipe.metadata() if self.recipe else {})
+
+    def record(self, model: Model) -> dict[str, Any]:
+        """The metadata for a file. It adds what would take too long to gather for every graph."""
+        values = python_values(model)
+        return self.metadata() | ({"python_values": json.dumps(values)} if values else {})
 
 
 def state_names(full_names: Iterable[str]) -> dict[str, str]:
@@ -78,6 +97,7 @@ class Run:
     origin: Origin
     saved: Saved
     edges: NDArray[np.int32] = attrs.field(converter=_read_only)
+    hook_state: HookState | None = None
 
     @property
     def seed(self) -> int:
@@ -198,7 +218,8 @@ class Run:
         """Write the network, in the format of the path's extension."""
         from netevo.io.networks import write_network
 
-        write_network(self.data, path)
+        metadata = {**self.origin.record(self.model), "steps": self.steps}
+        write_network(attrs.evolve(self.data, metadata=metadata), path)
 
     def save_checkpoint(self, path: str | os.PathLike[str]) -> None:
         """Write all that `netevo.load_checkpoint` needs to give this run back, ready to resume."""
@@ -221,8 +242,11 @@ class Run:
         seed, begins a new stage.
         """
         from netevo.engine.simulation import resume
+        from netevo.hook_state.watch import Watch
 
-        return resume(self, model, nodes, steps, seed, **options)
+        model = model or self.model
+        with Watch(model.given) as watch:
+            return resume(watch, self, model, nodes, steps, seed, **options)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the degree distribution, with the theory's if there is one."""
@@ -255,6 +279,9 @@ class Run:
             "version": netevo.__version__,
             "degree_counts": self.degree_counts.tolist(),
         }
+        for key, text in self.origin.record(self.model).items():
+            if key not in ("model", "seed", "netevo_version"):
+                summary[key] = json.loads(text) if key in ("start", "python_values") else text
         if self.model.directed:
             summary["in_degree_counts"] = _histogram(self.in_degrees).tolist()
             summary["out_degree_counts"] = _histogram(self.out_degrees).tolist()

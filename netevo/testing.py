@@ -86,7 +86,7 @@ def _check_model(
     if difference := first.difference(_Trial.of(model, steps=steps, **given)):
         raise CheckFailed(
             f"the same seed gave two networks: {difference}. Draw from net.random(), and keep "
-            "what changes in node state, not in attributes or globals"
+            "what changes in node state, not in files or libraries"
         )
     if difference := first.difference(_Trial.of(model, steps=steps, compile=False, **given)):
         raise CheckFailed(

@@ -9,6 +9,7 @@ import click
 
 import netevo
 from netevo.io.options import Reading
+from netevo.provenance import READ_WITH, flag, words
 
 _FIELDS = attrs.fields_dict(Reading)
 _SWITCHES = {
@@ -50,7 +51,12 @@ def read_start(path: str | None, directed: bool, reading: dict[str, Any]) -> Any
     """The graph that `--start` names, if it names one."""
     if path is None:
         return None
-    return netevo.read_network(path, **{**reading, "directed": directed})
+    graph = netevo.read_network(path, **{**reading, "directed": directed})
+    flags = [flag("start", path)]
+    for name, value in reading.items():
+        is_switch = name in _SWITCHES
+        flags.append(_SWITCHES[name].split("/")[not value] if is_switch else flag(name, value))
+    return attrs.evolve(graph, metadata={READ_WITH: words(*flags)})
 
 
 # Passes `directed`: True, False, or None to go by the file.

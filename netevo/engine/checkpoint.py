@@ -14,9 +14,12 @@ from netevo.engine.core.layout import LEVELS, MAX_SLOTS, MAX_STEPS, Entry
 from netevo.engine.core.levels import HEADROOM
 from netevo.engine.state import Draws, Saved, Slots
 from netevo.errors import InputError, NetevoError
+from netevo.hook_state.codec import HookState
+from netevo.hook_state.watch import cannot_save
 from netevo.io.files import whole_file
 from netevo.model import Model
 from netevo.parts import Part
+from netevo.provenance import Recipe, python_values
 from netevo.run import Origin, Run
 
 KIND = "netevo checkpoint"
@@ -25,19 +28,25 @@ PathLike = str | os.PathLike[str]
 
 
 def save_checkpoint(run: Run, path: PathLike) -> None:
+    kept = run.hook_state or HookState()
+    for place, kind, _ in kept.live:
+        raise cannot_save(place, kind)
     arrays: dict[str, Any] = {}
 
     def store(array: Any) -> dict[str, str]:
         arrays[name := f"array_{len(arrays)}"] = array
         return {"$array": name}
 
+    recipe = run.origin.recipe
     header = {
         "kind": KIND,
         "format": FORMAT,
         "netevo_version": netevo.__version__,
         "model": model_files.to_document(run.model),
         "bundled": [part.name for part in run.model.given if part.is_bundled],
-        "origin": attrs.asdict(run.origin),
+        "python_values": python_values(run.model),
+        "origin": attrs.asdict(run.origin, recurse=False) | {"recipe": recipe and recipe.to_dict()},
+        "hook_state": {"changed": list(kept.changed.items()), "new": kept.new},
         "saved": attrs.asdict(run.saved),
     }
     text = np.frombuffer(json.dumps(header, default=store).encode(), np.uint8)
@@ -84,8 +93,7 @@ def _read(file: Any) -> dict[str, Any]:
 
 def _run(header: dict[str, Any], model: Model | None) -> Run:
     if model is None:
-        parts, options = model_files.from_document(header["model"], header.get("bundled", ()))
-        model = Model(parts, **options)
+        model = _rebuilt(header)
     elif not _same_values(model, header["model"]):
         raise InputError(f"it was saved from another model: {header['origin']['stages'][-1][1]}")
     fields, origin = header["saved"], header["origin"]
@@ -96,7 +104,27 @@ def _run(header: dict[str, Any], model: Model | None) -> Run:
     labels = origin["start_labels"] and tuple(map(str, origin["start_labels"]))
     stages = tuple((int(step), str(text), int(seed)) for step, text, seed in origin["stages"])
     start = int(origin["start_nodes"]), int(origin["start_edges"])
-    return Run(model, Origin(stages, *start, labels), saved, _living_edges(saved.slots))
+    recipe = Recipe.from_dict(origin["recipe"]) if origin.get("recipe") else None
+    kept = header.get("hook_state", {"changed": ()})
+    hook_state = HookState(dict(kept["changed"]), kept["new"]) if kept["changed"] else None
+    edges = _living_edges(saved.slots)
+    return Run(model, Origin(stages, *start, labels, recipe), saved, edges, hook_state)
+
+
+def _rebuilt(header: dict[str, Any]) -> Model:
+    """The model, from its keys. It must not differ in what only Python can give."""
+    saved = header.get("python_values", {})
+    advice = "pass the model too, as in netevo.load_checkpoint(path, model)"
+    try:
+        parts, options = model_files.from_document(header["model"], header.get("bundled", ()))
+    except NetevoError as error:
+        raise InputError(f"{error}; if it was built in Python, {advice}") from None
+    model = Model(parts, **options)
+    own = python_values(model) if saved else {}
+    for name, value in saved.items():
+        if own.get(name, ...) != value:
+            raise InputError(f"{name} was given in Python, so {advice}")
+    return model
 
 
 def _same_values(model: Model, document: dict[str, Any]) -> bool:

@@ -2,25 +2,108 @@
 
 from __future__ import annotations
 
+import enum
 import hashlib
-from collections.abc import Callable
+import inspect
+import os
+import warnings
+from collections import deque
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from netevo.engine.source import Reading
-from netevo.hooks import MechanismHooks, hook_names
+import numpy as np
+
+from netevo.engine.bytecode import scan
+from netevo.fields import Kernel, NodeState
+from netevo.hook_state.holders import SCALARS
+from netevo.hook_state.reach import Link, Reach
+from netevo.hook_state.watch import as_given, roots, undone_for
 
 if TYPE_CHECKING:
     from netevo.model import Model
 
-
-def function_digest(function: Callable[..., Any]) -> str:
-    """A digest of a function's code, with its helpers and the global values that they read."""
-    return Reading(function).digest
+_DEEPEST = 50  # deeper values wait their turn, so that a long chain cannot exhaust the stack
 
 
 def model_digest(model: Model) -> str:
-    digest = hashlib.sha256(repr((model.to_dict(), model.simple, model.directed)).encode())
-    for part in model.parts:
-        for hook in filter(None, map(part.hook, hook_names(MechanismHooks))):
-            digest.update(function_digest(hook).encode())
-    return digest.hexdigest()
+    """A digest of the hooks' code, and of every value that they can read."""
+    found = roots(model.parts)
+    with as_given(model.parts):
+        values = repr((model.to_dict(), model.simple, model.directed))
+        # A sweep builds further mechanisms, so what their constructors read counts too.
+        return Digests(Reach(found, constructors=True)).of([values, found])
+
+
+def value_digest(value: Any) -> str:
+    """The same for a function, or any other value."""
+    found: list[Link] = [("value", value)]
+    with undone_for(found):
+        return Digests(Reach(found)).of(value)
+
+
+class Digests:
+    """They are the same in any process, so none depends on an address or on hashing."""
+
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+
+    def of(self, value: Any) -> str:
+        self._known: dict[int, tuple[str, Any]] = {}
+        self._waiting = deque([value])
+        digest = hashlib.sha256()
+        while self._waiting:
+            digest.update(self._text(self._waiting.popleft(), 0).encode())
+        return digest.hexdigest()
+
+    def _text(self, value: Any, depth: int) -> str:
+        if type(value) in SCALARS:
+            return ascii(value)
+        if id(value) not in self._known:
+            if depth == _DEEPEST:
+                self._waiting.append(value)
+                return "later"
+            self._known[id(value)] = "itself", value
+            facts = [_name(type(value)), self._own_facts(value, depth + 1)]
+            links = [
+                (label, self._text(child, depth + 1))
+                for label, child in self._reach.links(value)
+                if not inspect.ismemberdescriptor(child)  # a class loses its slots as it travels
+            ]
+            is_unordered = isinstance(value, set | frozenset)
+            facts.append(sorted(text for _, text in links) if is_unordered else links)
+            self._known[id(value)] = hashlib.sha256(ascii(facts).encode()).hexdigest(), value
+        return self._known[id(value)][0]
+
+    def _own_facts(self, value: Any, depth: int) -> Any:
+        if isinstance(value, FunctionType) and self._reach.is_own(value):
+            return scan(value.__code__).digest
+        if isinstance(value, np.ndarray):
+            content = b"" if value.dtype.hasobject else value.tobytes()
+            return str(value.dtype), value.shape, hashlib.sha256(content).digest()
+        if isinstance(value, enum.Enum):
+            return value.name, self._text(value.value, depth)
+        if isinstance(value, Kernel | NodeState | os.PathLike | np.generic | int | float | str):
+            return str(value) if isinstance(value, os.PathLike) else repr(value)
+        if self._reach.is_sealed(value) or hasattr(value, "as_integer_ratio"):
+            return self._text(_pickled_parts(value), depth)
+        if isinstance(value, type | ModuleType | np.ufunc) or inspect.isroutine(value):
+            return _name(value), getattr(value, "_fields", None) if type(value) is type else None
+        return value.maxlen if isinstance(value, deque) else None
+
+
+def _name(value: Any) -> str:
+    return str(getattr(value, "__name__", ""))
+
+
+def _pickled_parts(value: Any) -> Any:
+    """What a library's object says that it consists of. The bytes of a pickle would vary."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            parts = value.__reduce_ex__(4)
+    except Exception:  # any library's own refusal
+        return None
+    if isinstance(parts, str):
+        return parts
+    return [*parts[:3], *(list(p) if isinstance(p, Iterator) else p for p in parts[3:])]

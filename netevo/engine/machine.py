@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from netevo.engine import kernels, native
 from netevo.engine.binding import WEIGHT, Binding, compile_all, weight_view
+from netevo.engine.columns import column_keys, default_of
 from netevo.engine.core.layout import (
     ANY_EDGE,
     COUNTS,
@@ -65,21 +66,25 @@ class Machine:
         self._connect_hooks()
 
     def _make_states(self, earlier: tuple[str, ...]) -> None:
-        fields = {f"{p.name}.{name}": s for p in self.model.parts for name, s in p.states.items()}
-        if len(set(fields.values())) < len(fields):
-            raise PluginError(f"two of {', '.join(fields)} are one node_state, inherited twice")
-        # State from an earlier stage stays with its nodes; new nodes have none.
-        fields |= {name: NodeState(np.nan) for name in earlier if name not in fields}
-        self.memory.allocate(self.core.states, len(fields))
+        self.column_keys = column_keys(self.model.parts, earlier)
+        self.sharers: dict[str, list[tuple[Part, NodeState]]] = {}
+        for part in self.model.parts:
+            for name, field in part.states.items():
+                key = self.column_keys[f"{part.name}.{name}"]
+                self.sharers.setdefault(key, []).append((part, field))
+        self.sharers |= {key: [] for key in earlier if key not in self.sharers}
+        self.memory.allocate(self.core.states, len(self.sharers))
         self.states: dict[str, State] = {}
         self.columns: dict[NodeState, Column] = {}
-        for number, (name, field) in enumerate(fields.items()):
-            state = self.states[name] = self.core.states[number]
+        for number, (key, sharers) in enumerate(self.sharers.items()):
+            state = self.states[key] = self.core.states[number]
             self.memory.adopt(state)
-            state.default = field.default
-            column = self.columns[field] = PythonColumn()
-            column.point("_core", self.core)
-            column.point("_state", state)
+            # State from an earlier stage stays with its nodes; new nodes have none.
+            state.default = default_of(sharers, key) if sharers else np.nan
+            for _, field in sharers:
+                column = self.columns[field] = PythonColumn()
+                column.point("_core", self.core)
+                column.point("_state", state)
 
     def _make_samplers(self) -> None:
         wanted = [("any node", 0, Kernel(power=0)), ("any edge", 0, Kernel())]
@@ -111,7 +116,7 @@ class Machine:
                 )
             binding.connect(view, own_columns, self.samplers)
             for name in binding.reads.intersection(binding.part.states):
-                self.states[f"{binding.part.name}.{name}"].watched = True
+                self.states[self.column_keys[f"{binding.part.name}.{name}"]].watched = True
         self.hooks = [binding.python for binding in self.bindings]
 
     def assemble(self) -> None:
@@ -139,6 +144,7 @@ class Machine:
         in_python = [b for b in (*self.bindings, *self.snapshots) if not b.code]
         found = [generator for b in in_python for generator in b.reading.generators]
         self.generators = Generators(found, active=bool(in_python))
+        self.parts_in_python = [binding.part for binding in in_python]
 
     def position(self, part: Part) -> int:
         return [own.name for own in self.model.parts].index(part.name)

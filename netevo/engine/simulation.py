@@ -20,9 +20,12 @@ from netevo.engine.observers import Moment, Observer
 from netevo.engine.starts import starting_graph
 from netevo.errors import InputError, unknown
 from netevo.experiments import seeds
+from netevo.hook_state.codec import HookState
+from netevo.hook_state.watch import Watch
 from netevo.io.clashes import check_distinct, network_files
 from netevo.model import Model
 from netevo.plan import Plan
+from netevo.provenance import Recipe, Start, flag, model_flags, python_values, words
 from netevo.run import Origin, Run, state_names
 
 EDGES_COUNTED_PER_STEP = 100  # counting this many afresh costs what keeping degrees costs a step
@@ -40,6 +43,7 @@ class RunOptions(TypedDict, total=False):
 
 
 def begin(
+    watch: Watch,
     model: Model,
     nodes: int | None,
     steps: int | None,
@@ -49,7 +53,7 @@ def begin(
     start_edges: int | None,
     **options: Unpack[RunOptions],
 ) -> Run:
-    plan, prepared = _plan(model, nodes, steps, 0)
+    plan, prepared = _plan(watch, model, nodes, steps, 0)
     seed = seeds.given_or_fresh(seed)
     if options.get("events"):
         check_distinct(
@@ -61,8 +65,13 @@ def begin(
     graph = starting_graph(plan, seed, start, *sizes)
     target = targets.Target.of(plan, 0, 0, graph.node_count, graph.edge_count, _patience(options))
     labels = None if graph.labels is None else tuple(graph.names)
-    origin = Origin(((1, str(model), seed),), graph.node_count, graph.edge_count, labels)
-    simulation = Simulation(model, prepared, origin, target, options)
+    flags = model_flags(model, model.parts)
+    given_start = None if start is None else Start(start, graph)
+    start_flags = words(flag("start_nodes", sizes[0]), flag("start_edges", sizes[1]))
+    start_flags = given_start.flags if given_start else start_flags
+    recipe = Recipe.of(model, flags, start_flags, seed, _stop(plan), given_start)
+    origin = Origin(((1, flags, seed),), graph.node_count, graph.edge_count, labels, recipe)
+    simulation = Simulation(model, prepared, origin, target, options, watch)
 
     def load(machine: Machine) -> None:
         state.restore_slots(machine, state.Slots.starting(graph.node_count, graph.edges))
@@ -80,16 +89,20 @@ def begin(
 
 
 def resume(
+    watch: Watch,
     run: Run,
-    model: Model | None,
+    model: Model,
     nodes: int | None,
     steps: int | None,
     seed: seeds.Seed | None,
     **options: Unpack[RunOptions],
 ) -> Run:
-    model, seed, saved = model or run.model, seeds.given(seed), run.saved
+    seed, saved = seeds.given(seed), run.saved
+    if run.model.simple and model.stated_simple is None:
+        model = Model(model.given, simple=True, directed=model.directed)
     is_same = model.to_dict() == run.model.to_dict() and str(model) == str(run.model)
     is_same = is_same and seed in (None, run.seed)
+    is_same = is_same and (model is run.model or python_values(model) == python_values(run.model))
     if model.directed != run.model.directed:
         raise InputError("a later stage cannot change whether the network is directed")
     if model.simple and not run.model.simple and (run.loops or run.parallel_edges):
@@ -97,14 +110,19 @@ def resume(
     if not run.node_count:
         raise InputError("the network has died out, so there is nothing to continue")
     stage_start = saved.draws.stage_start if is_same else run.steps
-    plan, prepared = _plan(model, nodes, steps, run.steps - stage_start)
+    plan, prepared = _plan(watch, model, nodes, steps, run.steps - stage_start)
     sizes = run.node_count, run.edge_count
     target = targets.Target.of(plan, run.steps, stage_start, *sizes, _patience(options))
-    stage = run.steps + 1, str(model), run.seed if seed is None else seed
-    origin = run.origin if is_same else attrs.evolve(run.origin, stages=(*run.origin.stages, stage))
-    simulation = Simulation(model, prepared, origin, target, options, tuple(saved.states))
+    origin, stop = run.origin, _stop(plan)
+    if is_same:
+        origin = origin.stopping(stop)
+    else:
+        origin = origin.then(run.steps + 1, model, run.seed if seed is None else seed, stop)
+    simulation = Simulation(model, prepared, origin, target, options, watch, tuple(saved.states))
 
     def load(machine: Machine) -> None:
+        if run.hook_state:
+            watch.restore(run.hook_state, must_fit=is_same)
         if is_same:
             state.seed_streams(machine, origin.seed, stage_start)
             try:
@@ -122,12 +140,19 @@ def resume(
     return simulation.run(load)
 
 
-def _plan(model: Model, nodes: Any, steps: Any, steps_done: int) -> tuple[Plan, Model]:
+def _stop(plan: Plan) -> str:
+    return f"--steps {plan.steps}" if plan.nodes is None else f"--nodes {plan.nodes}"
+
+
+def _plan(
+    watch: Watch, model: Model, nodes: Any, steps: Any, steps_done: int
+) -> tuple[Plan, Model]:
     nodes, steps = targets.count("nodes", nodes), targets.count("steps", steps)
     if nodes is not None and steps is not None:
         raise InputError("give either --nodes or --steps, not both")
     in_stage = None if steps is None else steps_done + steps
     plan = Plan(model.given, model.simple, model.directed, nodes, in_stage, running=True)
+    watch.reset()
     return plan, model.prepared_by(plan)
 
 
@@ -144,6 +169,7 @@ class Simulation:
     origin: Origin
     target: targets.Target
     options: RunOptions
+    watch: Watch
     earlier_states: tuple[str, ...] = ()
     machine: Machine = attrs.field(init=False)
 
@@ -157,10 +183,11 @@ class Simulation:
             machine = self.machine = Machine(self.prepared, compiled, self.earlier_states)
             machine.expected_nodes = self.target.expected_nodes
             machine.assemble()
+            machine.generators.add(self.watch.begin(self.prepared.parts, machine.parts_in_python))
             load(machine)
             self.target.arm(machine.core)
             if write:
-                _log_network(self.result(), write)
+                _log_network(self._network(), write)
                 machine.log_events(write)
             self._step_to_target(lambda: shown(self.target.fraction(machine.core)))
             machine.flush_events()
@@ -178,9 +205,26 @@ class Simulation:
             for column in machine.states.values():
                 machine.memory.allocate(column.values, core.node_slots)
             sweep(core)
-        if core.decorated:
+        if any(len(machine.sharers[key]) > 1 for key in states):
+            self._decorate_around(states)
+        elif core.decorated:
             self._in_hooks(lambda: decorate_all(core), lambda: None)
         state.restore_states(machine, states)
+
+    def _decorate_around(self, states: dict[str, Any]) -> None:
+        """Hook by hook, so that none reads what another drew in place of a given value."""
+        machine, core = self.machine, self.machine.core
+        defaults = {key: np.full(core.node_slots, s.default) for key, s in machine.states.items()}
+        state.restore_states(machine, defaults | states)
+        core.in_node_added = True
+        for binding in (b for b in machine.bindings if b.name == "netevo_node_added"):
+            core.actor = machine.position(binding.part)
+            with machine.running():
+                for node in range(core.node_slots):
+                    core.scratch_used = 0
+                    binding.python(node)
+            state.restore_states(machine, states)
+        core.in_node_added = False
 
     def _step_to_target(self, tick: Callable[[], None]) -> None:
         machine, core = self.machine, self.machine.core
@@ -204,7 +248,7 @@ class Simulation:
             self._in_hooks(lambda: advance(core, last_step), tick)  # noqa: B023
             for binding, every in zip(machine.snapshots, intervals, strict=True):
                 if core.step % every == 0:
-                    snapshots.take(machine, binding, self.origin.seed, self.result)
+                    snapshots.take(machine, binding, self.origin.seed, self._network)
             tick()
 
     def _in_hooks(self, work: Callable[[], None], tick: Callable[[], None]) -> None:
@@ -215,8 +259,19 @@ class Simulation:
                 work()
 
     def result(self, copy: bool = True) -> Run:
+        """The run so far. Without `copy`, it is over."""
+        core = self.machine.core
+        origin = self.origin
+        if copy:
+            origin = origin.stopping(f"--steps {core.step - core.stage_start}")
+        return self._network(copy, origin, self.watch.capture())
+
+    def _network(
+        self, copy: bool = True, origin: Origin | None = None, kept: HookState | None = None
+    ) -> Run:
         saved = state.capture(self.machine, copy)
-        return Run(self.model, self.origin, saved, state.living_edges(self.machine, saved.slots))
+        edges = state.living_edges(self.machine, saved.slots)
+        return Run(self.model, origin or self.origin, saved, edges, kept)
 
     @contextmanager
     def _event_log(self) -> Iterator[Callable[[Any], None] | None]:
@@ -226,7 +281,7 @@ class Simulation:
             return
         from netevo.io.event_log import event_writer
 
-        metadata = {**self.origin.metadata(), "directed": model.directed, "simple": model.simple}
+        metadata = {**self.origin.record(model), "directed": model.directed, "simple": model.simple}
         with event_writer(path, [part.name for part in model.parts], metadata) as write:
             yield write
 

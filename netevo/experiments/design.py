@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import copy
-import functools
 import hashlib
-import inspect
 import sys
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 
 import netevo
+from netevo.engine.fingerprint import value_digest
 from netevo.experiments import measures as measuring
 from netevo.experiments import seeds
 from netevo.experiments.grid import Grid
+from netevo.experiments.journal import CODE, MEASURE_CODE
+from netevo.hook_state.reach import Reach
+from netevo.hook_state.watch import as_given, roots
+from netevo.parameters import format_value
+from netevo.provenance import Start, flag, graph_digest, model_flags, plugin_flags, words
 
 if TYPE_CHECKING:
-    from netevo.io.data import NetworkData
     from netevo.model import Model
     from netevo.run import Run
 
@@ -32,13 +37,13 @@ OWN_COLUMNS = ("run", "seed", *COUNTS, *PREDICTIONS, "error")
 class Design:
     """Rows are numbered through the runs of the first point, then those of the second, and so on.
 
-    `sizes` and `start` are arguments of `Model.run`.
+    `sizes` are arguments of `Model.run`.
     """
 
     grid: Grid
     runs: int
     sizes: Mapping[str, int | None]
-    start: NetworkData | None
+    start: Start | None
     measures: Mapping[str, measuring.Measure]
     compile: bool = True
     keeps_degrees: bool = False
@@ -59,8 +64,13 @@ class Design:
     def simulate(self, model: Model, values: Sequence[Any], seed: int) -> Run:
         sizes: dict[str, Any] = {**self.sizes, **self.grid.sizes_with(values)}
         if any(map(_can_change, model.mechanisms)):
-            model = copy.deepcopy(model)  # Or a run would inherit what the worker's last one left.
-        return model.run(**sizes, start=self.start, seed=seed, compile=self.compile, progress=False)
+            # Each run gets its own records, so that a measure sees only those of its run.
+            with as_given(model.given), suppress(TypeError):
+                reached = Reach(roots(p for p in model.given if not p.is_bundled)).objects
+                arrays = {id(one): one for one in reached.values() if isinstance(one, np.ndarray)}
+                model = copy.deepcopy(model, arrays)  # A copy would part a view from its array.
+        start = self.start and self.start.graph
+        return model.run(**sizes, start=start, seed=seed, compile=self.compile, progress=False)
 
     def identity(self) -> dict[str, Any]:
         """All that decides the table but the seed, keyed by words that an error can quote."""
@@ -68,17 +78,43 @@ class Design:
         return {
             "netevo version": netevo.__version__,
             "--vary": {variation.name: variation.values for variation in self.grid.variations},
+            "list of points": self.grid.listed,
             "model": str(model),
-            "model or plugin code": [model.fingerprint(), *map(_file_digest, model.mechanisms)],
+            CODE: [model.fingerprint(), *map(_file_digest, model.mechanisms)],
             "number of runs": self.runs,
             "size": dict(self.sizes),
-            "starting graph": self.start and _graph_digest(self.start),
-            "list of measures": [
-                name if one is measuring.MEASURES.get(name) else [name, _code_digest(one)]
-                for name, one in self.measures.items()
-            ]
-            + ["degree_counts"] * self.keeps_degrees,
+            "starting graph": self.start and graph_digest(self.start.graph),
+            "list of measures": [*self.measures, *["degree_counts"] * self.keeps_degrees],
+            MEASURE_CODE: self.own_measures(),
         }
+
+    def own_measures(self) -> dict[str, str]:
+        """A digest of each measure that is not built in."""
+        known = measuring.MEASURES
+        return {n: value_digest(m) for n, m in self.measures.items() if m is not known.get(n)}
+
+    def command(self, seed: int) -> str | None:
+        """The command that repeats the sweep, if one can."""
+        grid, model = self.grid, self.grid.model
+        if grid.listed or any(None in one.values for one in grid.variations):
+            return None
+        # A comma marks a list, where a lone value with colons would be a range.
+        lists = (
+            f"{one.name}={','.join(map(format_value, one.values))}{',' * (len(one.values) == 1)}"
+            for one in grid.variations
+        )
+        built_in = [n for n, m in self.measures.items() if m is measuring.MEASURES.get(n)]
+        has_fit = built_in[:1] == ["gamma"]
+        return words(
+            "netevo sweep",
+            plugin_flags(model),
+            model_flags(model, model.given),
+            *(flag("vary", text) for text in lists),
+            *(flag(*pair) for pair in {"runs": self.runs, **self.sizes, "seed": seed}.items()),
+            self.start.flags if self.start else "",
+            flag("measure", ",".join(built_in[has_fit:]) or None),
+            "" if has_fit else "--no-fit",
+        )
 
 
 def drawable(measures: Sequence[str], parameters: Sequence[str]) -> list[str]:
@@ -95,25 +131,9 @@ def _can_change(mechanism: Any) -> bool:
 
 
 def _file_digest(mechanism: Any) -> str | None:
-    """The fingerprint sees hooks, but not the tables and classes beside them in their file."""
+    """The fingerprint misses what a hook reaches only through a library, or by a computed name."""
     module = type(mechanism).__module__
     file = getattr(sys.modules.get(module), "__file__", None)
     if module == "__main__" or file is None or not Path(file).is_file():
         return None
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()
-
-
-def _code_digest(measure: Any) -> str:
-    from netevo.engine.fingerprint import function_digest
-
-    if isinstance(measure, functools.partial):
-        return f"{_code_digest(measure.func)} {measure.args} {measure.keywords}"
-    return function_digest(measure if inspect.isroutine(measure) else measure.__call__)
-
-
-def _graph_digest(graph: NetworkData) -> str:
-    digest = hashlib.sha256(f"{graph.node_count} {graph.directed}".encode())
-    digest.update(graph.edges.tobytes())
-    for name, values in sorted(graph.node_attributes.items()):
-        digest.update(repr((name, values.tolist())).encode())
-    return digest.hexdigest()

@@ -1,7 +1,8 @@
 """Every combination of some varied values, and the model at each."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -13,35 +14,64 @@ from netevo.parameters import Parameter, format_value, parameters
 
 MOST_POINTS = 10**6
 _TRIES = 300
+_USE_RUNS = "for more runs at each point, use --runs"
 
 
 @attrs.frozen
 class Grid:
     """Points are numbered as in nested loops, with the last variation innermost.
 
+    If the points were `listed`, there are only those, in their order.
     `model` already holds every varied mechanism, so that a worker needs no plugin files.
     """
 
     model: Model
     variations: tuple[Variation, ...]
+    listed: tuple[tuple[Any, ...], ...] | None = None
 
     @classmethod
     def of(cls, model: Model, variations: Sequence[Variation]) -> "Grid":
-        if not isinstance(model, Model):
-            raise InputError(f"expected a netevo.Model, not {type(model).__name__}")
-        model = first_model(model.with_values, variations)
-        return cls(model, tuple(_typed(variation, model) for variation in variations))
+        model = first_model(_checked(model).with_values, variations)
+        typed = [Variation(one.name, _typed(one, model)) for one in variations]
+        for one in typed:
+            if len(set(one.values)) < len(one.values):
+                raise one.error(f"a value is repeated; {_USE_RUNS}")
+        return cls(model, tuple(typed))
+
+    @classmethod
+    def of_points(cls, model: Model, points: Sequence[Mapping[str, Any]]) -> "Grid":
+        """A key that a point leaves out keeps the model's value."""
+        given = {part.name: part for part in _checked(model).given}
+
+        def value(point: Mapping[str, Any], name: str) -> Any:
+            if name in point:
+                return point[name]
+            mechanism, _, key = name.partition(".")
+            if mechanism not in given or key not in parameters(given[mechanism].kind):
+                raise InputError(f"the point {point} needs {name}, which other points give")
+            return given[mechanism].values().get(key)
+
+        names = dict.fromkeys(name for point in points for name in point)
+        columns = [Variation(name, tuple(value(p, name) for p in points)) for name in names]
+        rows = zip(*(column.values for column in columns), strict=True)
+        model = _first_of(model.with_values, columns, islice(rows, _TRIES))
+        typed = [_typed(column, model) for column in columns]
+        listed = tuple(zip(*typed, strict=True))
+        if len(set(listed)) < len(listed):
+            raise InputError(f"vary lists a point twice; {_USE_RUNS}")
+        distinct = (tuple(dict.fromkeys(values)) for values in typed)
+        return cls(model, tuple(map(Variation, names, distinct)), listed)
 
     @property
     def names(self) -> list[str]:
         return [variation.name for variation in self.variations]
 
     def __len__(self) -> int:
-        return _count(self.variations)
+        return len(self.listed) if self.listed else _count(self.variations)
 
     def values(self, point: int) -> list[Any]:
         """One value for each variation."""
-        return _values(self.variations, point)
+        return list(self.listed[point]) if self.listed else _values(self.variations, point)
 
     def model_with(self, values: Sequence[Any]) -> Model:
         changes = _settings(self.variations, values, sizes=False)
@@ -58,13 +88,28 @@ def first_model(
     count = _count(variations)
     if count > MOST_POINTS:
         raise InputError(f"--vary gives {count:,} points, and the limit is {MOST_POINTS:,}")
+    early = sorted({*range(min(count, _TRIES)), *range(0, count, count // _TRIES + 1)})
+    return _first_of(build, variations, (_values(variations, point) for point in early))
+
+
+def _first_of(
+    build: Callable[[Mapping[str, Any]], Model],
+    variations: Sequence[Variation],
+    points: Iterable[Sequence[Any]],
+) -> Model:
     errors = []
-    for point in sorted({*range(min(count, _TRIES)), *range(0, count, count // _TRIES + 1)}):
+    for values in points:
         try:
-            return build(_settings(variations, _values(variations, point), sizes=False))
+            return build(_settings(variations, values, sizes=False))
         except NetevoError as error:
             errors.append(error)
     raise errors[0]
+
+
+def _checked(model: Model) -> Model:
+    if not isinstance(model, Model):
+        raise InputError(f"expected a netevo.Model, not {type(model).__name__}")
+    return model
 
 
 def _count(variations: Sequence[Variation]) -> int:
@@ -86,7 +131,7 @@ def _settings(
     return {key: value for v, value in pairs for key in v.keys if (key in SIZES) == sizes}
 
 
-def _typed(variation: Variation, model: Model) -> Variation:
+def _typed(variation: Variation, model: Model) -> tuple[Any, ...]:
     """Give the values their parameter's type. One that is out of range fails later, alone."""
     try:
         by_key = [_convert(key, variation.values, model) for key in variation.keys]
@@ -95,9 +140,7 @@ def _typed(variation: Variation, model: Model) -> Variation:
     values = by_key[0]
     if not all(type(value) in (bool, int, float) for value in values):
         values = [None if value is None else format_value(value) for value in values]
-    if len(set(values)) < len(values):
-        raise variation.error("a value is repeated; for more runs at each point, use --runs")
-    return Variation(variation.name, tuple(values))
+    return tuple(values)
 
 
 def _convert(key: str, values: Sequence[Any], model: Model) -> list[Any]:

@@ -5,6 +5,7 @@ only ever added, so a kill can spoil at most the last one.
 """
 
 import json
+import logging
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -15,7 +16,11 @@ from netevo.errors import InputError
 from netevo.experiments import seeds
 from netevo.io.files import PathLike, reporting
 
-FORMAT_VERSION = 1
+log = logging.getLogger("netevo")
+FORMAT_VERSION = 2
+CODE = "model, plugin code or data that a plugin reads"
+MEASURE_CODE = "code or data of the measures"
+_NEW_SINCE_FORMAT_1 = ("format", "netevo version", CODE, MEASURE_CODE)
 _FORMAT_KEY = "netevo_sweep_progress"
 _WAYS_OUT = "repeat its command to finish it, choose another --out, or discard it with --restart"
 
@@ -71,16 +76,11 @@ def journal(
 
 
 def _lock(file: IO[bytes], out: PathLike) -> None:
-    if sys.platform == "win32":
-        return
-    import fcntl
+    from filelock import lock_descriptor
 
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise InputError(f"another sweep is writing {out} right now") from None
-    except OSError:
-        pass  # Some cluster file systems have no locks.
+    with suppress(OSError):  # Some cluster file systems have no locks.
+        if not lock_descriptor(file.fileno(), blocking=False):
+            raise InputError(f"another sweep is writing {out} right now")
 
 
 def _resume(
@@ -92,12 +92,18 @@ def _resume(
     if not opening.startswith(content[: len(opening)]):
         raise InputError(f"{file.name} is in the way, and is not the progress of a sweep")
     *lines, torn = content.split(b"\n")
+    if lines and not restart:
+        seed, version = _saved_seed(file.name, lines[0], identity, seed)
+        if restart := version != FORMAT_VERSION:
+            log.warning(
+                f"{file.name} does not say what its plugins read, so its runs are made again"
+            )
     if restart or not lines:
         file.truncate(0)
         begun = Journal(seed, file)
         begun.write({_FORMAT_KEY: FORMAT_VERSION, "seed": begun.seed, **identity})
         return begun
-    resumed = Journal(_saved_seed(file.name, lines[0], identity, seed), file)
+    resumed = Journal(seed, file)
     for line in lines[1:]:
         with suppress(ValueError, TypeError):  # A run whose line is damaged is simply run again.
             index, row = json.loads(line)
@@ -106,16 +112,24 @@ def _resume(
     return resumed
 
 
-def _saved_seed(name: str, line: bytes, identity: Mapping[str, Any], seed: int | None) -> int:
+def _saved_seed(
+    name: str, line: bytes, identity: Mapping[str, Any], seed: int | None
+) -> tuple[int, int]:
+    """The seed and the format of a journal, if it is this sweep's."""
     try:
         heading = json.loads(line)
         version, saved = heading[_FORMAT_KEY], int(heading["seed"])
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{name} is damaged: discard it with --restart") from None
     wanted = {"format": FORMAT_VERSION, **identity, "seed": saved if seed is None else seed}
+    if version == 1:
+        heading["list of measures"] = [
+            one if isinstance(one, str) else one[0] for one in heading.get("list of measures", ())
+        ]
+        wanted = {key: value for key, value in wanted.items() if key not in _NEW_SINCE_FORMAT_1}
     for key, value in json.loads(json.dumps(wanted)).items():
         if value != {**heading, "format": version}.get(key):
             raise InputError(
                 f"{name} holds an unfinished sweep with a different {key}: {_WAYS_OUT}"
             )
-    return saved
+    return saved, version

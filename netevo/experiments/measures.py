@@ -140,8 +140,11 @@ def _simple(run: Run) -> igraph.Graph:
 def resolve(measures: Measures, columns: Iterable[str]) -> dict[str, Measure]:
     """Return the measures by name. Those that are among the table's own columns are left out."""
     columns = set(columns)
-    if isinstance(measures, str):
+    if isinstance(measures, str) or callable(measures):
         measures = [measures]
+    elif not isinstance(measures, Iterable | None):
+        raise InputError(f"measures={measures!r} is not allowed: give names or functions")
+    measures = () if measures is None else measures
     named = measures.items() if isinstance(measures, Mapping) else map(_with_name, measures)
     resolved: dict[str, Measure] = {}
     for name, measure in named:
@@ -151,6 +154,8 @@ def resolve(measures: Measures, columns: Iterable[str]) -> dict[str, Measure]:
             if measure not in MEASURES:
                 raise unknown("measure", measure, MEASURES)
             measure = MEASURES[measure]
+        elif not callable(measure):
+            raise InputError(f"the measure {measure!r} is neither a name nor a function")
         if name in columns or resolved.setdefault(name, measure) is not measure:
             raise InputError(f"two columns would be called {name!r}: name the measures in a dict")
     return resolved

@@ -31,6 +31,7 @@ from netevo.experiments.variations import (
 )
 from netevo.model import Model
 from netevo.notebook import fields_html
+from netevo.provenance import model_record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,13 +97,14 @@ class PhaseDiagram(Table):
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "model": self.model.to_dict(),
+            **model_record(self.model),
             "x": {"name": self.x.name, "values": list(self.x.values)},
             "y": {"name": self.y.name, "values": list(self.y.values)},
             "shares": self.shares,
             "curves": {name: [x.tolist() for x in lines] for name, lines in self.curves.items()},
             "points": list(self),
             "seed": None if self.simulated is None else self.simulated.seed,
+            "sweep": None if self.simulated is None else dict(self.simulated.record),
             "simulated": list(self.simulated_points()),
         }
 

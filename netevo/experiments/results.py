@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import netevo
 from netevo.errors import InputError, unknown
 from netevo.experiments.design import COUNTS, PREDICTIONS, Design, drawable
 from netevo.experiments.tables import Table, check_table_path, separator
@@ -17,6 +16,7 @@ from netevo.io.files import FileSet, PathLike, check_writable, reporting
 from netevo.io.forks import check_not_forked
 from netevo.io.formulas import ESCAPED, escape
 from netevo.notebook import fields_html
+from netevo.provenance import model_record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,17 +47,16 @@ class Sweep(Table):
     def of(cls, design: Design, seed: int, cells: list[dict[str, Any]]) -> Self:
         model, columns = design.grid.model, design.columns
         record = {
-            "netevo": netevo.__version__,
-            "flags": str(model),
-            "model": model.to_dict(),
-            "simple": model.simple,
-            "directed": model.directed,
-            "fingerprint": model.fingerprint(),
+            "command": design.command(seed),
+            **model_record(model),
             "vary": {one.name: list(one.values) for one in design.grid.variations},
+            "points": design.grid.listed and list(map(list, design.grid.listed)),
             "runs": design.runs,
             **design.sizes,
             "seed": seed,
             "measures": list(design.measures),
+            "measure_digests": design.own_measures(),
+            "start": design.start and design.start.record,
         }
         return cls(columns, [tuple(map(row.get, columns)) for row in cells], record, design)
 

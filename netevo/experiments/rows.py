@@ -53,7 +53,9 @@ class RowMaker:
         # Installed plugins travel by name, and a cluster may have other code under that name.
         vars(self).update(state)
         if self._sender != (netevo.__version__, self._design.grid.model.fingerprint()):
-            raise NetevoError("its netevo or its installed plugins differ from those here")
+            raise NetevoError(
+                "its netevo, its plugins or the data that they read differ from those here"
+            )
 
     def labels(self, index: int) -> dict[str, Any]:
         """The cells that say which run a row is."""

@@ -6,6 +6,7 @@ import logging
 import random
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from netevo import progress
@@ -17,10 +18,12 @@ from netevo.experiments.journal import Journal, journal, journal_path
 from netevo.experiments.measures import MEASURES, Measures, resolve
 from netevo.experiments.results import Sweep, check_sweep_path, record_path
 from netevo.experiments.rows import RowMaker
-from netevo.experiments.variations import SIZES, Vary, variations_of, whole_number
+from netevo.experiments.variations import SIZES, Vary, split_points, variations_of, whole_number
+from netevo.hook_state.watch import as_given, check_repeatable
 from netevo.io.clashes import check_distinct, network_files
 from netevo.io.files import PathLike
 from netevo.model import Model
+from netevo.provenance import Start
 
 log = logging.getLogger("netevo")
 S = TypeVar("S", bound=Sweep)
@@ -68,7 +71,8 @@ def sweep(
 
         netevo.sweep(model, {"external.a": [0, 1, 2]}, runs=4, nodes=10_000, seed=1)
 
-    `vary` is a dict of names and values, or text as for `--vary`. See `SweepOptions` for the rest.
+    `vary` is a dict of names and values, text as for `--vary`, or a list of points, each a dict.
+    See `SweepOptions` for the rest.
     The table is the same for any number of workers. A run that fails gets a row with an `error`.
     """
     return carry_out(design_of(model, vary, runs, options), options, Sweep.of)
@@ -78,11 +82,14 @@ def design_of(model: Model, vary: Vary, runs: int, options: SweepOptions) -> Des
     """Check what is asked for, before anything runs."""
     for name in options.keys() - SweepOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
-    grid = Grid.of(model, variations_of(vary))
+    listed, vary = split_points(vary)
+    grid = Grid.of_points(model, listed) if listed else Grid.of(model, variations_of(vary))
     runs = whole_number("runs", runs, least=1)
     if len(grid) * runs > MOST_POINTS:
         raise InputError(f"that makes {len(grid) * runs:,} runs, and the limit is {MOST_POINTS:,}")
     sizes = {name: whole_number(name, options.get(name)) for name in SIZES}
+    if len(grid) * runs > 1:
+        check_repeatable(grid.model.given)
     for name in grid.sizes_with(grid.values(0)):
         if sizes[name] is not None:
             raise InputError(f"{name} is both varied and fixed: give only one")
@@ -97,7 +104,7 @@ def design_of(model: Model, vary: Vary, runs: int, options: SweepOptions) -> Des
         from netevo.io.networks import read_network
 
         check_distinct({"start": network_files(start)}, {"out": sweep_files(options.get("out"))})
-        start = read_network(start, directed=model.directed)
+        start = Start(start, read_network(start, directed=model.directed))
     return Design(grid, runs, sizes, start, measures, options.get("compile", True))
 
 
@@ -114,7 +121,8 @@ def carry_out(
     """Make the rows that are not yet in the journal, and save the result before it is removed."""
     from netevo.experiments.workers import check_workers
 
-    check_workers(options.get("workers"), options.get("scheduler"))
+    options["workers"] = whole_number("workers", options.get("workers"), least=1)
+    check_workers(options["workers"], options.get("scheduler"))
     out, seed = options.get("out"), seeds.given(options.get("seed"))
     if out is not None:
         check_sweep_path(out)
@@ -144,7 +152,8 @@ def _make_rows(design: Design, kept: Journal, options: SweepOptions) -> list[dic
         log.warning(f"carrying on: {len(rows):,} of {len(design):,} runs are done already")
     # joblib sizes its batches from the latest tasks, so cheap and costly points must be mixed.
     random.Random(0).shuffle(missing)
-    finished = spread(maker, missing, options.get("workers"), options.get("scheduler"))
+    unchanged = partial(as_given, design.grid.model.given)
+    finished = spread(maker, missing, options.get("workers"), options.get("scheduler"), unchanged)
     shown = options.get("progress", False)
     with progress.bar("sweep", len(design), shown) as update, closing(finished):
         for index, row in finished:

@@ -1,9 +1,9 @@
 """What `--vary` says: a parameter, or several tied together, and the values to give it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, TypeAlias
 
 import attrs
@@ -15,7 +15,7 @@ MOST_VALUES = 10**6
 SIZES = ("nodes", "steps", "start_nodes", "start_edges")
 _FORMS = "write start:stop:count, start:stop:count:log or a list such as 1,2,5"
 
-Vary: TypeAlias = "str | Iterable[str | Variation] | Mapping[str, str | Iterable[Any]]"
+Vary: TypeAlias = "str | Mapping[str, Any] | Iterable[str | Variation | Mapping[str, Any]] | None"
 
 
 @attrs.frozen
@@ -46,16 +46,56 @@ def variations_of(vary: Vary, default_count: int | None = None) -> list[Variatio
 
     With a `default_count`, a range may leave its count out.
     """
-    if isinstance(vary, Mapping):
-        variations = [_variation(name, values, default_count) for name, values in vary.items()]
-    else:
-        texts = [vary] if isinstance(vary, str) else vary
-        variations = [t if isinstance(t, Variation) else _parse(t, default_count) for t in texts]
+    variations = []
+    for one in _entries(vary):
+        if isinstance(one, Mapping):
+            variations += [_variation(name, values, default_count) for name, values in one.items()]
+        else:
+            variations.append(one if isinstance(one, Variation) else _parse(one, default_count))
     keys = [key for variation in variations for key in variation.keys]
     for key in keys:
         if keys.count(key) > 1:
             raise InputError(f"--vary names {key} twice")
     return variations
+
+
+def split_points(vary: Vary) -> tuple[list[dict[str, Any]], Vary]:
+    """The points that a list of dicts names; or none, and the axes of a grid.
+
+    A dict with several values for a key stands for all its combinations. Dicts that each give
+    several values to keys of their own are axes, like texts.
+    """
+    entries = _entries(vary)
+    if len(entries) < 2 or not all(isinstance(one, Mapping) for one in entries):
+        return [], entries
+    grids = list(map(variations_of, entries))
+    names = [one.name for grid in grids for one in grid]
+    if len(set(names)) == len(names) and all(any(v.values[1:] for v in grid) for grid in grids):
+        return [], entries
+    if sum(math.prod(len(one.values) for one in grid) for grid in grids) > MOST_VALUES:
+        raise InputError(f"vary lists more than {MOST_VALUES:,} points")
+    return [
+        {one.name: value for one, value in zip(grid, values, strict=True)}
+        for grid in grids
+        for values in product(*(one.values for one in grid))
+    ], None
+
+
+def _entries(vary: Vary) -> list[Any]:
+    if hasattr(vary, "columns"):  # a data frame, with a point in each row
+        vary = vary.to_dicts() if hasattr(vary, "to_dicts") else vary.to_dict("records")  # type: ignore[union-attr]
+    is_one = isinstance(vary, str | Mapping) or not isinstance(vary, Iterable)
+    entries: list[Any] = [] if vary is None else [vary] if is_one else list(vary)
+    for one in entries:
+        if not isinstance(one, str | Mapping | Variation):
+            raise InputError(f'cannot vary {one!r}: write {{"external.a": [0, 1, 2]}}')
+    # Each is read twice, and a generator can be read only once.
+    return [
+        {k: tuple(v) if isinstance(v, Iterator) else v for k, v in one.items()}
+        if isinstance(one, Mapping)
+        else one
+        for one in entries
+    ]
 
 
 def _parse(text: str, default_count: int | None) -> Variation:
@@ -65,12 +105,12 @@ def _parse(text: str, default_count: int | None) -> Variation:
     return _variation(name, values, default_count)
 
 
-def _variation(name: str, values: str | Iterable[Any], default_count: int | None) -> Variation:
-    if not isinstance(name, str) or not isinstance(values, Iterable):
+def _variation(name: str, values: Any, default_count: int | None) -> Variation:
+    if not isinstance(name, str) or isinstance(values, Mapping):
         raise InputError(f'cannot vary {name} over {values}: write {{"external.a": [0, 1, 2]}}')
     name = "+".join(key.strip() for key in name.split("+"))
     if not isinstance(values, str):
-        return Variation(name, tuple(values))
+        return Variation(name, tuple(values) if isinstance(values, Iterable) else (values,))
     if "," in values or ":" not in values:
         return Variation(name, tuple(filter(None, map(str.strip, values.split(",")))))
     try:

@@ -11,16 +11,24 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from typing import Any, TypeVar
 
 import attrs
-import cloudpickle
 import joblib
+import psutil
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from joblib.parallel import LokyBackend, get_active_backend
 
 from netevo.errors import InputError, NetevoError
+from netevo.experiments.packing import pack
 
 T = TypeVar("T")
 _OUTGROWN = 1.5  # joblib keeps two batches a worker in flight, so it can feed somewhat more
@@ -32,6 +40,7 @@ def spread(
     tasks: Sequence[int],
     workers: int | None = None,
     scheduler: str | None = None,
+    while_packing: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> Generator[tuple[int, T | None], None, None]:
     """Yield ``(task, work(task))`` as tasks finish; the result is None if it kills its worker."""
     if not tasks:
@@ -52,13 +61,15 @@ def spread(
         if count == 1 and scheduler is None:
             yield from ((task, work(task)) for task in tasks)
         else:
-            yield from _Pool(_pack(work), count, is_local, deaths).complete(tasks)
+            # Unpacked in this very process, a plugin's classes would get copies of their globals.
+            if not getattr(backend, "uses_threads", False):
+                with while_packing():
+                    work = functools.partial(_perform_packed, _pack(work))
+            yield from _Pool(work, count, is_local, deaths).complete(tasks)
 
 
 def check_workers(workers: int | None, scheduler: str | None) -> None:
     """Refuse a request for workers that `spread` could not honour."""
-    if workers is not None and workers < 1:
-        raise InputError(f"workers must be 1 or more, not {workers}")
     if workers is not None and scheduler is not None:
         raise InputError("give workers or a scheduler, not both: a cluster uses all its workers")
 
@@ -67,7 +78,7 @@ def check_workers(workers: int | None, scheduler: str | None) -> None:
 class _Pool:
     """joblib's active backend, applied to one function. It raises `deaths` for a lost worker."""
 
-    packed: bytes
+    work: Callable[[int], Any]
     count: int
     is_local: bool
     deaths: tuple[type[Exception], ...]
@@ -109,7 +120,7 @@ class _Pool:
         parallel = joblib.Parallel(self.count, return_as="generator_unordered", **options)
         with ExitStack() as stack:
             with _interrupts_held() if self.is_local else nullcontext():
-                results = parallel(joblib.delayed(_perform)(self.packed, task) for task in tasks)
+                results = parallel(joblib.delayed(_perform)(self.work, task) for task in tasks)
                 stack.callback(_close_quietly, results)
             # `yield from` would close the results itself, and not quietly.
             for result in results:  # noqa: UP028
@@ -126,7 +137,7 @@ def _pack(work: Callable[[int], object]) -> bytes:
     # As bytes, the work is unpickled once per worker, and joblib never scatters it over a
     # cluster, where it would be lost with the worker that held it.
     try:
-        return bytes(cloudpickle.dumps(work))
+        return pack(work)
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(
             f"the model or a measure cannot be sent to other processes ({error}): use one worker"
@@ -141,8 +152,12 @@ def _unpack(packed: bytes) -> Any:
         raise NetevoError(f"a worker cannot load the model or a measure: {error}") from error
 
 
-def _perform(packed: bytes, task: int) -> tuple[int, Any]:
-    return task, _unpack(packed)(task)
+def _perform_packed(packed: bytes, task: int) -> Any:
+    return _unpack(packed)(task)
+
+
+def _perform(work: Callable[[int], Any], task: int) -> tuple[int, Any]:
+    return task, work(task)
 
 
 def _set_up_worker(parent: int) -> None:
@@ -150,8 +165,10 @@ def _set_up_worker(parent: int) -> None:
 
     def watch() -> None:
         # On its own, a worker outlives a killed parent by minutes.
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -159,8 +176,7 @@ def _set_up_worker(parent: int) -> None:
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("netevo: %(message)s"))
     logging.getLogger("netevo").addHandler(notes)
-    if sys.platform != "win32":
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from netevo.errors import InputError
+from netevo.hook_state.watch import untouched
 from netevo.model import Model
 from netevo.notebook import fields_html
 from netevo.theory.entries import TheoryEntry, describe
@@ -167,6 +168,17 @@ class Prediction:
 
 def predict(model: Model) -> Prediction:
     """Solve the model's rate equation. A model without a theory gets a Prediction that says why."""
+    with untouched(model.parts):
+        prediction = _predict(model)
+    # Each mechanism's states are sampled on their own, from its own hook.
+    names = [name for part in model.parts for name in part.states]
+    for name in (name for name in names if names.count(name) > 1):
+        reason = f"Two mechanisms share the node state {name}, which the theory cannot follow."
+        return Prediction(model, prediction.label, "no-theory", (reason,))
+    return prediction
+
+
+def _predict(model: Model) -> Prediction:
     ledger = collect(model)
     label = _label(model, ledger)
     refusals = ledger.refusals or _unmet_conditions(model, ledger)

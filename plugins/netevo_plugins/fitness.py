@@ -20,7 +20,7 @@ class Fitness:
     values: tuple[float, ...] | None = netevo.param(None, "Your values; sampled by default.", min=0)
     on: str | tuple[str, ...] | None = netevo.param(None)
     pool: tuple[float, ...] = attrs.field(init=False, repr=False, eq=False)
-    fitness = netevo.node_state(1.0)
+    fitness = netevo.node_state(1.0, shared=True)
 
     @pool.default
     def _pool(self) -> tuple[float, ...]:

@@ -148,3 +148,15 @@ def netevo_mechanisms():
     hubs = np.flatnonzero(before.degrees >= 5)
     assert np.array_equal(after.degrees[hubs], before.degrees[hubs])
     assert "weights are recomputed" in caplog.text
+
+
+def test_a_stage_stays_simple_and_directed_unless_it_says_otherwise(cli):
+    cli("run --external c=3 --simple --directed -n 20 --checkpoint c.npz")
+    stage = "run --resume c.npz --external c=4,by=in,a=1 -n 200 --json"
+    kept, freed = (json.loads(cli(stage, more).stdout) for more in ("", "--multigraph"))
+    assert (kept["simple"], kept["directed"], kept["parallel_edges"]) == (True, True, 0)
+    assert not freed["simple"] and freed["parallel_edges"]
+    run = netevo.Model([ExternalAddition(c=3)], simple=True).run(20, seed=1)
+    for later in (netevo.Model([ExternalAddition(c=4)]), netevo.Model.load("fig2a")):
+        assert run.resume(later, nodes=200).model.simple
+    assert run.resume(netevo.Model([ExternalAddition(c=4)], simple=False), nodes=200).parallel_edges

@@ -1,10 +1,9 @@
-import os
-import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
 
+import psutil
 import pytest
 
 # Its runs sign a visitors' book, and after the sixth they wait for as long as `hold` exists, so a
@@ -34,9 +33,8 @@ class Closure:
             folder = pathlib.Path(FOLDER)
             if self.p > TABLE["a"]:
                 os._exit(1)
-            with open(folder / "book", "a") as book:
-                print(os.getpid(), file=book)
-            if len((folder / "book").read_text().split()) > 6:
+            (folder / "book" / f"{time.time_ns()}-{os.getpid()}-{os.urandom(4).hex()}").touch()
+            if len(os.listdir(folder / "book")) > 6:
                 while (folder / "hold").exists():
                     time.sleep(0.02)
 
@@ -54,7 +52,10 @@ class Lab:
     def __init__(self, folder):
         self.folder = folder
         self.processes = []
-        (folder / "closure.py").write_text(PLUGIN.replace("FOLDER", repr(str(folder))))
+        self.book = folder / "book"  # a file for each visit, since Windows garbles shared appends
+        self.book.mkdir()
+        source = PLUGIN.replace("FOLDER", repr(str(folder)))
+        (folder / "closure.py").write_text(source, encoding="utf-8")
 
     def start(self, module, arguments, **options):
         pipes = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -69,19 +70,29 @@ class Lab:
         process = self.start("netevo", f"{self.sweep} {arguments} --out s.csv")
         progress = self.folder / "s.csv.progress"
 
+        def lines_saved():
+            with progress.open("rb") as file:
+                file.seek(1)  # On Windows, the lock bars the first byte.
+                return file.read().count(b"\n")
+
         def held():
             assert process.poll() is None, process.stderr.read()
-            return len(self.visitors()) > 6 and progress.read_text().count("\n") > 2
+            return len(self.visitors()) > 6 and lines_saved() > 2
 
         self.wait_until(held)
         return process
+
+    def python_of(self, process):
+        """On Windows, a virtual environment's python.exe only starts the real one."""
+        launcher = psutil.Process(process.pid)
+        same = [one for one in launcher.children() if one.cmdline()[1:] == process.args[1:]]
+        return same[0] if same and sys.platform == "win32" else launcher
 
     def release(self):
         (self.folder / "hold").unlink()
 
     def visitors(self):
-        book = self.folder / "book"
-        return [int(pid) for pid in book.read_text().split()] if book.exists() else []
+        return [int(visit.name.split("-")[1]) for visit in sorted(self.book.iterdir())]
 
     def wait_until(self, condition):
         deadline = time.monotonic() + 120
@@ -90,12 +101,19 @@ class Lab:
             time.sleep(0.02)
 
 
+def kill_with_children(process):
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(process.pid)
+        for one in (*parent.children(recursive=True), parent):
+            with suppress(psutil.NoSuchProcess):
+                one.kill()
+
+
 @pytest.fixture
 def lab(tmp_path):
     made = Lab(tmp_path)
     yield made
     for process in made.processes:
         if process.poll() is None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_with_children(process)
         process.communicate()

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -31,9 +32,11 @@ class Cluster:
         worker = (
             f"worker {self.address} {local} --no-nanny --nthreads {threads} --local-directory ."
         )
-        self.workers = {p.pid: p for p in (lab.start("dask", worker, **options) for _ in range(2))}
+        started = [lab.start("dask", worker, **options) for _ in range(2)]
         with distributed.Client(self.address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
+        self.workers = {lab.python_of(process).pid: process for process in started}
+        self.scheduler = lab.python_of(self.scheduler)
         for pid in (self.scheduler.pid, *self.workers):
             assert {c.laddr.ip for c in psutil.Process(pid).net_connections()} == {"127.0.0.1"}
 
@@ -42,7 +45,7 @@ def test_a_sweep_with_a_plugin_file_outlives_a_worker(lab, cli):
     cluster = Cluster(lab, threads=2)
     process = lab.start_held(f"--seed 1 --scheduler {cluster.address}")
     lab.wait_until(lambda: set(lab.visitors()) == set(cluster.workers))
-    cluster.workers[lab.visitors()[-1]].kill()
+    psutil.Process(lab.visitors()[-1]).kill()
     lab.release()
     errors = process.communicate(timeout=120)[1]
     assert process.returncode == 0, errors
@@ -64,6 +67,7 @@ def test_losing_the_scheduler_is_one_line_and_keeps_the_rows(lab, cli):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 def test_ctrl_c_on_a_cluster_prints_no_traceback(lab):
     process = lab.start_held(f"--scheduler {Cluster(lab).address}")
     process.send_signal(signal.SIGINT)

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import sys
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -42,7 +43,7 @@ def test_after_kill_9_the_same_command_finishes_with_the_same_table(lab, cli):
     process = lab.start_held("--workers 2")
     rival = cli(lab.sweep, "--out s.csv --restart")
     assert rival.exit_code == 2 and "another sweep" in rival.stderr
-    process.kill()
+    lab.python_of(process).kill()
     process.communicate(timeout=60)  # The pipes close only when the workers have gone too.
     assert not Path("s.csv").exists()
     heading, *saved = PROGRESS.read_text().splitlines()
@@ -55,6 +56,7 @@ def test_after_kill_9_the_same_command_finishes_with_the_same_table(lab, cli):
     assert Path("s.csv").read_bytes() == Path("whole.csv").read_bytes()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 def test_ctrl_c_says_what_is_kept_and_prints_no_traceback(lab):
     process = lab.start_held("--workers 2")
     os.killpg(process.pid, signal.SIGINT)
@@ -142,3 +144,92 @@ def test_rows_outlast_a_failure_to_write_the_table(interrupt, monkeypatch):
             netevo.sweep(BA, **CALL)
     assert os.listdir() == [PROGRESS.name]
     assert PROGRESS.read_text().count("\n") == 1 + 6
+
+
+READER = """
+import json, pathlib
+import attrs, igraph, numpy as np
+import netevo
+import tables
+
+SETTINGS = json.loads(pathlib.Path(__file__).with_name("settings.json").read_text())
+
+@attrs.frozen
+class Reader:
+    rule: object = attrs.Factory(tables.Rule)
+
+    @netevo.hookimpl
+    def netevo_step(self, net):
+        import late
+
+        share = SETTINGS["shares"][0]["a"] * self.rule.share() * late.SHARE * tables.scale()
+        if net.random() < share * tables.GRID[0, 1] and tables.GRAPH.vcount() in tables.SIZES:
+            net.add_edge(0, 1)
+
+@netevo.hookimpl
+def netevo_mechanisms():
+    return {"reader": Reader}
+"""
+TABLES = """
+import igraph, numpy as np
+TABLE = {"scale": 0.11}
+GRID = np.array([[1, 0.12]])
+GRAPH = igraph.Graph.Ring(13)
+SIZES = {13, 14, "any", "other"}
+UNUSED = 0.17
+
+def scale():
+    return TABLE["scale"]
+
+class Rule:
+    def __init__(self):
+        self.values = [0.15]
+
+    def share(self):
+        return self.values[0] + 0.16
+"""
+FILES = {
+    "reader.py": READER,
+    "tables.py": TABLES,
+    "late.py": "SHARE = 0.18",
+    "settings.json": '{"shares": [{"a": 0.19}]}',
+}
+
+
+@pytest.mark.parametrize("number", ["11", "12", "13)", "14", "15", "16", "17", "18", "19"])
+def test_a_sweep_is_refused_if_anything_that_hooks_read_has_changed(cli, interrupt, number):
+    def sweep(edit):
+        for name, text in FILES.items():
+            Path(name).write_text(text.replace(number, edit + number), encoding="utf-8")
+        sys.modules.pop("late", None)
+        arguments = "--external --reader --runs 5 -n 30 --workers 1 --no-compile --out s.csv"
+        return cli("sweep --plugin reader.py", arguments)
+
+    interrupt(lambda: sweep(""))
+    result = sweep("1")
+    sys.modules.pop("late", None)
+    is_read = number != "17"
+    assert result.exit_code == 2 * is_read
+    assert ("data that a plugin reads" if is_read else "done already") in result.stderr
+
+
+def test_what_a_measure_reads_counts(interrupt):
+    chosen = {"node": 0}
+    measures = {"hub": lambda run: run.degrees[chosen["node"]]}
+    interrupt(lambda: netevo.sweep(BA, **CALL, measures=measures))
+    chosen["node"] = 1
+    with pytest.raises(netevo.InputError, match="data of the measures"):
+        netevo.sweep(BA, **CALL, measures=measures)
+
+
+def test_progress_of_format_1_is_finished_with_its_seed(interrupt):
+    stored = Path(__file__).with_name("stored") / "sweep-1.csv.progress"
+    PROGRESS.write_bytes(stored.read_bytes())
+    with pytest.raises(netevo.InputError, match="different number of runs"):
+        netevo.sweep(BA, **CALL | {"runs": 3})
+    made = netevo.sweep(BA, **CALL | {"seed": None})
+    for line in stored.read_text(encoding="utf-8").splitlines()[1:]:
+        index, row = json.loads(line)
+        assert (made[index]["seed"], made[index]["edges"]) == (row["seed"], row["edges"])
+    table = type(made).load(stored.with_suffix(""))
+    assert table.values("seed") == made.values("seed") and len(table.summary()) == 3

@@ -1,3 +1,5 @@
+import numpy as np
+import pandas
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -106,3 +108,52 @@ def test_derived_seeds_are_distinct_extensible_and_safe_in_a_spreadsheet():
     assert len({*many, *seeds.spawn(43, 5000)}) == 10_000
     assert seeds.spawn(42, 10) == many[:10]
     assert max(many) < 10**15
+
+
+FAST = {"nodes": 30, "seed": 1, "workers": 1, "fit": False}
+
+
+@pytest.mark.parametrize(
+    ("vary", "points"),
+    [
+        ([{"external.c": 1, "external.a": 2}, {"external.a": 0.5, "external.c": 2}], "1,2 2,0.5"),
+        ([{"external.c": 1}, {"external.a": np.float32(2)}], "1,0 3,2"),
+        ([{"external.c": [1, 2], "external.a": 1}, {"external.c": 4}], "1,1 2,1 4,0"),
+        ([{"external.c": iter([1, 2])}, {"external.a": range(2)}], "1,0 1,1 2,0 2,1"),
+        ([{"external.c": 2, "external.a": 1}], "2,1"),
+        (pandas.DataFrame({"external.c": [2, 1], "external.a": [0, 1]}), "2,0 1,1"),
+    ],
+)
+def test_a_list_of_dicts(vary, points):
+    made = netevo.sweep(netevo.Model.load("ba"), vary, **FAST)
+    assert " ".join(f"{row['external.c']:g},{row['external.a']:g}" for row in made) == points
+    for row in made:
+        model = netevo.Model.load("ba").with_values({name: row[name] for name in made.parameters})
+        assert model.run(30, seed=row["seed"]).edge_count == row["edges"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({"vary": [{"external.a": 1}, {"external.a": 1.0}]}, "a point twice"),
+        ({"vary": [{"external.a": 1}, {"aging.nu": 1}]}, "needs aging.nu"),
+        ({"vary": [1, 2]}, "cannot vary 1"),
+        ({"vary": {"external": {"a": [1]}}}, "cannot vary external"),
+        ({"measures": 3}, "names or functions"),
+        ({"workers": "many"}, "workers=many"),
+    ],
+)
+def test_other_arguments_get_one_line(arguments, said):
+    with pytest.raises(netevo.InputError, match=said):
+        netevo.sweep(netevo.Model.load("ba"), **FAST | arguments)
+
+
+def test_seeds_and_measures_as_python_has_them():
+    def seeds(seed):
+        made = netevo.ensemble(netevo.Model.load("ba"), np.int8(2), **FAST | {"seed": seed})
+        return made.values("seed")
+
+    assert seeds(np.uint64(2**63 + 5)) == seeds(2**63 + 5) != seeds(5)
+    assert seeds(np.random.default_rng(1)) == seeds(np.random.default_rng(1)) != seeds(1)
+    made = netevo.sweep(netevo.Model.load("ba"), None, measures=lambda run: run.steps, **FAST)
+    assert made.values("<lambda>") == made.values("steps")

@@ -1,5 +1,6 @@
 """`netevo.testing`, `netevo new-plugin` and the example plugins."""
 
+import io
 import random
 import shutil
 import time
@@ -23,12 +24,15 @@ class ForgetsIsolatedNodes:
 
 
 class Remembers:
-    calls = 0
+    """In a place that netevo cannot put back."""
+
+    def __init__(self):
+        self.tape = io.StringIO()
 
     @netevo.hookimpl
     def netevo_step(self, net):
-        self.calls += 1
-        if self.calls == 30:
+        self.tape.write("x")
+        if self.tape.tell() == 30:
             net.add_node()
 
 

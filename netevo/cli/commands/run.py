@@ -17,6 +17,7 @@ from netevo.cli.output import print_fields, print_json
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.recording import Recording, recording_options
 from netevo.errors import InputError
+from netevo.model import Model
 
 
 @model_command
@@ -32,6 +33,7 @@ from netevo.errors import InputError
 @click.option(
     "--resume", metavar="FILE", help="Go on from a checkpoint: as it was, or with the model given."
 )
+@click.option("--multigraph", is_flag=True, help="Let a stage after a --simple one repeat edges.")
 @click.option("--no-compile", is_flag=True, help="Run as plain Python, for a debugger.")
 @click.option(
     "--patience",
@@ -48,6 +50,7 @@ def command(
     start_nodes: int | None,
     start_edges: int | None,
     resume: str | None,
+    multigraph: bool,
     no_compile: bool,
     recording: Recording,
     reading: dict[str, Any],
@@ -65,34 +68,50 @@ def command(
     netevo run --external c=3,a=0.5 --node-deletion r=0.2 -n 100000 --out net.graphml
     """
     from netevo.engine.checkpoint import load_checkpoint
+    from netevo.hook_state.watch import check_savable
 
-    model = flags.model() if flags or not resume else None
+    if multigraph and flags.simple:
+        raise InputError("give --simple or --multigraph, not both")
+    if resume and (start, start_nodes, start_edges) != (None, None, None):
+        raise InputError("--resume brings its own network, so it takes no --start")
+    earlier = load_checkpoint(resume) if resume else None
+    model = _model(flags, multigraph, earlier.model if earlier else None)
+    if checkpoint:
+        check_savable(model.parts)
     _check_outputs(out, [plot, draw], [save_model, checkpoint, options["events"]])
     networks = [out, recording.snapshots]
     options |= {"compile": not no_compile, "observers": recording.observers}
-    if resume:
-        if (start, start_nodes, start_edges) != (None, None, None):
-            raise InputError("--resume brings its own network, so it takes no --start")
-        earlier = load_checkpoint(resume)
-        check_room(model or earlier.model, earlier.data, options, networks, draw)
+    if earlier:
+        check_room(model, earlier.data, options, networks, draw)
         run = earlier.resume(model, **options)
     else:
-        assert model is not None
         graph = read_start(start, model.directed, reading)
         options |= {"start_nodes": start_nodes, "start_edges": start_edges}
         check_room(model, graph, options, networks, draw)
         run = model.run(start=graph, **options)
 
+    # What may yet fail comes last, so that it does not cost the rest.
     files.write(out, run.save)
-    files.write(checkpoint, run.save_checkpoint)
     files.write(save_model, run.model.save)
     recording.save()
+    files.write(checkpoint, run.save_checkpoint)
     if as_json:
         print_json(run.summary())
     else:
         print_fields(run.describe())
     files.draw(plot, run.plot)
     files.draw(draw, run.draw)
+
+
+def _model(flags: Flags, multigraph: bool, earlier: Model | None) -> Model:
+    """The model of the flags. What they leave open stays as in the earlier stage."""
+    if earlier and not (flags or multigraph):
+        return earlier
+    parts, options = flags.parts()
+    if earlier:
+        parts = parts or list(earlier.given)
+        options = {"simple": earlier.simple, "directed": earlier.directed} | options
+    return Model(parts, **options | ({"simple": False} if multigraph else {}))
 
 
 def _check_outputs(out: str | None, figures: list[str | None], others: list[str | None]) -> None:
