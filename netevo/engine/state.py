@@ -11,7 +11,7 @@ from netevo.engine import kernels
 from netevo.engine.binding import WEIGHT
 from netevo.engine.core import layout
 from netevo.engine.core.changes import widen
-from netevo.engine.core.expiries import NEVER
+from netevo.engine.core.expiries import NEVER, empty
 from netevo.engine.core.indices import index_degrees
 from netevo.engine.core.layout import (
     COUNTS,
@@ -253,15 +253,17 @@ def _capture_levels(machine: Machine, sampler: Sampler) -> dict[str, Any]:
     }
 
 
-def _capture_calendar(machine: Machine, sampler: Sampler) -> dict[str, Any]:
+def _capture_calendar(machine: Machine, sampler: Sampler) -> dict[str, Any] | None:
     calendar, array = sampler.calendar, machine.memory.array
-    pool, blocks = array(calendar.lists.pool), array(calendar.lists.blocks)[:ORDERS]
-    lists = [pool[start : start + length] for start, length, _ in blocks.tolist() if length]
+    if calendar.until == NEVER or sampler.levels.stale:
+        return None
+    pool, blocks = array(calendar.lists.pool), array(calendar.lists.blocks)[:ORDERS].tolist()
+    nodes = np.concatenate([pool[start : start + length] for start, length, _ in blocks])
     return {
         "until": calendar.until,
-        "orders": array(calendar.orders)[: machine.core.placed].copy(),
-        "lengths": blocks["length"].tolist() or [0] * ORDERS,
-        "nodes": np.concatenate([pool[:0], *lists]),
+        "lengths": [length for _, length, _ in blocks],
+        "nodes": nodes,
+        "marks": array(calendar.marks)[nodes],
     }
 
 
@@ -275,24 +277,27 @@ def _restore_levels(machine: Machine, sampler: Sampler, saved: dict[str, Any]) -
         _set_numbers(survey, numbers)
     machine.memory.fill(levels.entries, saved["entries"])
     _rebuild_members(machine, levels)
-    if sampler.traced and "calendar" in saved:
-        _restore_calendar(machine, sampler.calendar, saved["calendar"])
-    elif sampler.traced or "calendar" in saved:  # it was saved with bounds of another kind
+    empty(sampler.calendar)
+    if sampler.traced != ("calendar" in saved):  # it was saved with bounds of another kind
         levels.stale, sampler.epoch.horizon = True, -1
+    elif saved.get("calendar"):
+        _restore_calendar(machine, sampler.calendar, **saved["calendar"])
 
 
-def _restore_calendar(machine: Machine, calendar: Calendar, saved: dict[str, Any]) -> None:
-    """Compiled code trusts these numbers as indices."""
-    orders, nodes, lengths = saved["orders"], saved["nodes"], np.array(saved["lengths"], np.int64)
-    is_whole = len(orders) == machine.core.placed and lengths.sum() == len(nodes)
-    is_inside = ((nodes >= 0) & (nodes < len(orders))).all() and (orders <= ORDERS).all()
-    has_end = 0 <= saved["until"] < 2**ORDERS or saved["until"] == NEVER
-    if not (is_whole and is_inside and has_end and len(lengths) == ORDERS and lengths.min() >= 0):
+def _restore_calendar(
+    machine: Machine, calendar: Calendar, until: int, lengths: list[int], nodes: Array, marks: Array
+) -> None:
+    memory, placed = machine.memory, machine.core.placed
+    # Compiled code trusts these numbers as indices.
+    is_whole = len(lengths) == ORDERS and min(lengths) >= 0 and sum(lengths) == len(nodes)
+    is_inside = ((nodes >= 0) & (nodes < placed) & (marks >= 0) & (marks <= ORDERS)).all()
+    if not (is_whole and is_inside and 0 <= until < 2**ORDERS):
         raise ValueError("the terms of its weights are not consistent")
-    calendar.until = saved["until"]
-    machine.memory.fill(calendar.orders, orders)
-    _lay_out(machine.memory, calendar.lists, lengths)
-    machine.memory.array(calendar.lists.pool)[:] = nodes
+    calendar.until = until
+    memory.allocate(calendar.marks, placed)
+    memory.array(calendar.marks)[nodes] = marks
+    _lay_out(memory, calendar.lists, np.array(lengths, np.int64))
+    memory.array(calendar.lists.pool)[:] = nodes
 
 
 def _lay_out(memory: Memory, lists: Lists, lengths: Array) -> Array:

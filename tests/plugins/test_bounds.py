@@ -6,6 +6,7 @@ import math
 import random
 import statistics
 from pathlib import Path
+from types import SimpleNamespace
 
 import attrs
 import numpy as np
@@ -66,6 +67,7 @@ def weight(body):
 def bounder(mechanism):
     recording = trace(netevo.Part.of(mechanism), {mechanism.own: 0})
     core, tape = Core(), Tape()
+    core.machine = SimpleNamespace(compiled=False)
     held = recording.operations(), recording.ranges(), np.zeros(1, State), np.zeros(1)
     tape.operations.attach(held[0])
     tape.ranges.attach(held[1])
@@ -174,23 +176,19 @@ def test_an_error_that_the_hook_catches_is_not_overlooked(risk):
     assert (bound(1, 9, 0, 0), bound(6, 9, 0, 0)) == (math.inf, 1)
 
 
+FUNCTIONS = "exp log sqrt sin cos tan tanh atan erf erfc floor ceil log1p expm1 log2 lgamma sinh"
 FORMS = [
+    *(f"({{}} {operator} {{}})" for operator in (*"+-*+-*/%", "//")),
+    *(f"int({{}} {operator} {{}})" for operator in ("<", "<=", "==", "!=")),
+    *(f"({{}} ** {power})" for power in (2, 3, -1, -2, 0)),
+    *(f"(abs({{}}) ** {power})" for power in (0.5, -0.3)),
+    *(f"math.{name}({{}})" for name in FUNCTIONS.split()),
     *(
-        f"({{}} {operator} {{}})"
-        for operator in ["+", "-", "*", "/", "//", "%", "+", "-", "*", "<", "<=", "==", "!="]
+        f"np.{name}(1.0 * {{}})"
+        for name in ("exp", "log", "sign", "rint", "square", "abs", "cbrt", "cosh")
     ),
-    *(f"({{}} ** {power})" for power in (2, 3, -1, -2, 0, 0.5, -0.3)),
-    *(
-        f"math.{name}({{}})"
-        for name in ["exp", "log", "sqrt", "sin", "cos", "tan", "tanh", "atan", "erf", "erfc"]
-    ),
-    *(
-        f"math.{name}({{}})"
-        for name in ["floor", "ceil", "log1p", "expm1", "log2", "lgamma", "sinh", "cosh", "cbrt"]
-    ),
-    *(f"np.{name}({{}})" for name in ["exp", "log", "sign", "rint", "square", "abs"]),
     *("abs({})", "int({})", "round({})", "-{}", "min({}, {})", "max({}, {})", "math.fmod({}, {})"),
-    *("math.pow(abs({}), {})", "math.hypot({}, {})", "({} if {} > {} else {})", "({} or {})"),
+    *("math.pow(abs({}), {})", "({} if {} > {} else {})", "({} or {})"),
     *("self.curve[int({})]", "np.interp({}, self.knots, self.heights)", "round({}, 1)"),
 ]
 
@@ -243,9 +241,20 @@ def test_a_large_run_is_the_same_with_a_helper(caplog):
     assert "recomputed" not in caplog.text
 
 
-@pytest.mark.parametrize("others", [[], [NodeDeletion(r=0.3), InternalAddition(m=1), Aging(nu=-1)]])
+class Drifting(Lognormal):
+    every = 20
+
+    @netevo.hookimpl
+    def netevo_snapshot(self, net):
+        self.mu[:] = self.mu[:] + 0.1 * (net.step % 60 == 0)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [[Drifting()], [Lognormal(), NodeDeletion(r=0.3), InternalAddition(m=1), Aging(nu=-1)]],
+)
 def test_one_network_compiled_plain_and_resumed(others, tmp_path):
-    model = netevo.Model([ExternalAddition(c=2), *others, Lognormal()])
+    model = netevo.Model([ExternalAddition(c=2), *others])
     whole = model.run(steps=200, seed=1)
     assert np.array_equal(model.run(steps=200, seed=1, compile=False).edges, whole.edges)
     run = model.run(steps=4, seed=1)

@@ -12,17 +12,19 @@ from netevo.engine.core.lists import append, clear
 from netevo.engine.core.primitives import float_bits
 from netevo.engine.core.routines import reserve, routine
 
-WHOLE_EPOCH = ORDERS  # the order of a term that is in no list
 NEVER = 2**62
 GROWTH = 2  # orders gained when a term runs out
 FIRST_CUT = 2  # a cut leaves a term at most this many orders above the node's age
 
 
-def empty(core: Core, calendar: Calendar) -> None:
-    reserve(core, calendar.lists.blocks, ORDERS)
-    for order in range(ORDERS):
-        clear(calendar.lists.blocks[order])
-    calendar.lists.used, calendar.until = 0, NEVER
+def empty(calendar: Calendar) -> None:
+    if calendar.until != NEVER:
+        for order in range(ORDERS):
+            block = calendar.lists.blocks[order]
+            for position in range(block.length):
+                calendar.marks[calendar.lists.pool[block.start + position]] = 0
+            block.length = 0
+        calendar.until = NEVER
 
 
 def end_of(core: Core, order: int) -> int:
@@ -31,9 +33,10 @@ def end_of(core: Core, order: int) -> int:
 
 def last_step(core: Core, sampler: Sampler, node: int) -> int:
     """The step through which the node's bound must hold."""
-    if sampler.calendar.until == NEVER:
+    marks = sampler.calendar.marks
+    if node >= marks.capacity or marks[node] == 0:
         return sampler.epoch.horizon
-    return min(sampler.epoch.horizon, end_of(core, sampler.calendar.orders[node]))
+    return min(sampler.epoch.horizon, end_of(core, marks[node] - 1))
 
 
 def top_bit(number: int) -> int:
@@ -43,9 +46,9 @@ def top_bit(number: int) -> int:
 def enter(core: Core, sampler: Sampler, node: int, order: int) -> None:
     calendar, end = sampler.calendar, end_of(core, order)
     if end >= sampler.epoch.horizon:
-        calendar.orders[node] = WHOLE_EPOCH
+        calendar.marks[node] = 0
     else:
-        calendar.orders[node] = order
+        calendar.marks[node] = order + 1
         append(core, calendar.lists, calendar.lists.blocks[order], node)
         calendar.until = min(calendar.until, end)
 
@@ -53,6 +56,11 @@ def enter(core: Core, sampler: Sampler, node: int, order: int) -> None:
 @routine
 def cut(core: Core, sampler: Sampler, node: int) -> None:
     """Shorten a term that lasts beyond this step."""
+    reserve(core, sampler.calendar.marks, core.node_slots)
+    if sampler.calendar.lists.blocks.capacity == 0:
+        reserve(core, sampler.calendar.lists.blocks, ORDERS)
+        for order in range(ORDERS):
+            clear(sampler.calendar.lists.blocks[order])
     shorter = top_bit(core.step ^ last_step(core, sampler, node))
     age = core.step - core.born[node] + 1
     enter(core, sampler, node, min(shorter, top_bit(age) + FIRST_CUT))
@@ -73,7 +81,7 @@ def renew(core: Core, sampler: Sampler) -> int:
         reserve(core, calendar.due, count + block.length)
         for position in range(block.length):
             node = calendar.lists.pool[block.start + position]
-            if calendar.orders[node] == order:
+            if calendar.marks[node] == order + 1:
                 enter(core, sampler, node, order + GROWTH)
                 calendar.due[count] = node
                 count += 1

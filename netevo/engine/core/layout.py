@@ -208,7 +208,7 @@ class Epoch(Struct):
 class Calendar(Struct):
     """The nodes whose bounds end before the epoch does."""
 
-    orders: Bytes
+    marks: Bytes  # one more than the order of each one's term, and 0 for other nodes
     lists: Lists
     until: int  # the last step before some term has run out
     due: Int32s

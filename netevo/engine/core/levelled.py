@@ -1,6 +1,6 @@
 """The general sampler: exact for any weight of degree, state and age."""
 
-from netevo.engine.core.expiries import WHOLE_EPOCH, cut, empty, last_step, renew
+from netevo.engine.core.expiries import cut, empty, last_step, renew
 from netevo.engine.core.indices import index_degrees
 from netevo.engine.core.layout import LEVELLED, RING, Core, Sampler
 from netevo.engine.core.levels import (
@@ -60,9 +60,11 @@ def refresh(core: Core) -> None:
             epoch.may_rise = survey_ages(core, sampler)
             levels.stale = levels.stale or epoch.may_rise
         changed, first_new = (0, 0) if levels.stale else (core.changed_count, core.placed)
-        if sampler.traced:
-            keep_calendar(core, sampler, first_new)
+        if core.step > sampler.calendar.until and not levels.stale:
+            for position in range(renew(core, sampler)):
+                place(core, sampler, sampler.calendar.due[position])
         if levels.stale:
+            empty(sampler.calendar)
             reset(core, levels)
             levels.stale = False
         reserve(core, levels.entries, core.node_slots)
@@ -72,19 +74,6 @@ def refresh(core: Core) -> None:
             node = turn if turn >= first_new else core.changed[turn - first_new + changed]
             place_inline(core, sampler, node)
     core.placed, core.changed_count = core.node_slots, 0
-
-
-def keep_calendar(core: Core, sampler: Sampler, first_new: int) -> None:
-    """Give new nodes their terms, and new bounds to those whose terms have run out."""
-    calendar = sampler.calendar
-    reserve(core, calendar.orders, core.node_slots)
-    for node in range(first_new, core.node_slots):
-        calendar.orders[node] = WHOLE_EPOCH
-    if sampler.levels.stale:
-        empty(core, calendar)
-    elif core.step > calendar.until:
-        for position in range(renew(core, sampler)):
-            place(core, sampler, calendar.due[position])
 
 
 @routine
@@ -135,13 +124,15 @@ def try_member(core: Core, sampler: Sampler) -> int:
     chance, level = position - int(position), levels.base + levels.ranks[counter & (RING - 1)]
     if not sampler.reads_age:
         return node if chance < levels.entries[node].weight * core.halves[level] else -1
+    if sampler.traced and chance >= levels.entries[node].weight * core.halves[level]:
+        return -1  # above its bound, so the hook need not be asked
     return node if accept_aged(core, sampler, node, chance, core.halves[level]) else -1
 
 
 def accept_aged(core: Core, sampler: Sampler, node: int, chance: float, scale: float) -> bool:
     most, epoch = weigh(core, sampler, node, NOW), sampler.epoch
     own_scale = core.halves[sampler.levels.entries[node].level]
-    if sampler.least * own_scale > ROUNDING:
+    if exceeds_bound(core, sampler, node, sampler.least):
         blame(core, sampler, node, sampler.least)
     if chance < sampler.least * scale or (
         chance < most * scale and chance < exact_weight(core, sampler, node) * scale
@@ -159,6 +150,13 @@ def accept_aged(core: Core, sampler: Sampler, node: int, chance: float, scale: f
         else:
             move(core, sampler.levels, node, level_of(most))
     return False
+
+
+def exceeds_bound(core: Core, sampler: Sampler, node: int, weight: float) -> bool:
+    entry = sampler.levels.entries[node]
+    if sampler.traced and entry.level > 0:
+        return weight > entry.weight * ROUNDING
+    return weight * core.halves[entry.level] > ROUNDING
 
 
 def is_loose(sampler: Sampler) -> bool:
@@ -205,7 +203,7 @@ def audit(core: Core, sampler: Sampler) -> None:
     node = core.node_slots - 1 - int(back)
     if not is_dead(core, node):
         entry, weight = sampler.levels.entries[node], exact_weight(core, sampler, node)
-        too_high = weight * core.halves[entry.level] > ROUNDING
+        too_high = exceeds_bound(core, sampler, node, weight)
         if too_high if sampler.reads_age else weight != entry.weight:
             blame(core, sampler, node, weight)
 

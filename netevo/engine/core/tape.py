@@ -9,6 +9,7 @@ import math
 from netevo.engine.core import intervals
 from netevo.engine.core.intervals import Pair, widened
 from netevo.engine.core.layout import Core, Operation, Range, Ranges, Tape
+from netevo.engine.core.routines import routine
 
 AGE, DEGREE, IN_DEGREE, OUT_DEGREE = range(4)  # the first ranges of every tape
 ADD, SUBTRACT, MULTIPLY, DIVIDE, STATE, RETURN, LESS, EQUAL, GIVE_UP = range(9)
@@ -59,13 +60,25 @@ def highest(core: Core, tape: Tape, last_age: int) -> float:
                 waiting += 1
             continue
         else:
-            low, high = function_range(ranges, operation, x.low, x.high, y.low, y.high)
-            # Python raises on a result too large for a float, and the hook may catch that.
-            if not (high - low < math.inf or operation.lenient or is_infinite(x) or is_infinite(y)):
-                return math.inf
+            if apply_function(core, tape, operation):
+                continue
+            return math.inf
         if not low <= high:
             return math.inf
         ranges[operation.result].low, ranges[operation.result].high = low, high
+
+
+@routine
+def apply_function(core: Core, tape: Tape, operation: Operation) -> bool:
+    """Returns whether the result is defined. It is apart to keep the loop above lean."""
+    ranges = tape.ranges
+    x, y = ranges[operation.left], ranges[operation.right]
+    low, high = function_range(ranges, operation, x.low, x.high, y.low, y.high)
+    ranges[operation.result].low, ranges[operation.result].high = low, high
+    if high - low < math.inf:
+        return True
+    # Python raises on a result too large for a float, and the hook may catch that.
+    return low <= high and (operation.lenient != 0 or is_infinite(x) or is_infinite(y))
 
 
 def set_point(point: Range, value: int) -> None:

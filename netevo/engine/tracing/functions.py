@@ -58,7 +58,6 @@ _RULES: dict[str, Rule] = {
     "cbrt": lambda x: _sign(x) * _power(abs(x), 1 / 3),
     "pow power float_power": _power,
     "square": lambda x: x * x,
-    "hypot": lambda *xs: _power(sum(x * x for x in xs), 0.5),
     "fabs absolute": abs,
     "sign": _sign,
     "floor": _floor,
