@@ -10,7 +10,6 @@ import numpy as np
 
 from netevo import model_files
 from netevo.engine import snapshots
-from netevo.engine.binding import compile_all
 from netevo.engine.machine import Machine
 from netevo.errors import InputError, NetevoError
 from netevo.experiments import seeds
@@ -75,42 +74,40 @@ def _check_model(
     model: Model, steps: int | None, must_compile: bool, given: dict[str, Any]
 ) -> None:
     machine = Machine(model, compiled=True)
-    if must_compile:
-        compile_all(machine.bindings, machine.snapshots)
-        for hook in machine.bindings:
-            if hook.obstacle:
-                raise CheckFailed(f"{hook.part.name}.{hook.name} does not compile: {hook.obstacle}")
     if steps is None:  # long enough for every snapshot to be taken, and to take effect
         steps = STEPS + max(map(snapshots.interval, machine.snapshots), default=0)
-    first = _Trial.of(model, steps=steps, **given)
-    if difference := first.difference(_Trial.of(model, steps=steps, **given)):
+    first = _CheckedRun.of(model, steps=steps, **given)
+    if must_compile:
+        machine.compile()
+        for hook in machine.bindings:
+            if not hook.code:
+                reason = hook.obstacle or "the compiler is not available"
+                raise CheckFailed(f"{hook.part.name}.{hook.name} does not compile: {reason}")
+    if difference := first.difference(_CheckedRun.of(model, steps=steps, **given)):
         raise CheckFailed(
             f"the same seed gave two networks: {difference}. Draw from net.random(), and keep "
             "what changes in node state, not in files or libraries"
         )
-    if difference := first.difference(_Trial.of(model, steps=steps, compile=False, **given)):
-        raise CheckFailed(
-            f"compiled and uncompiled runs differ: {difference}. Look for an integer past 2^63, "
-            "or a variable that is read before it is set"
-        )
+    if difference := first.difference(_CheckedRun.of(model, steps=steps, compile=False, **given)):
+        raise CheckFailed(f"compiled and uncompiled runs differ: {difference}")
 
 
 @attrs.frozen
-class _Trial:
+class _CheckedRun:
     """A run that has passed the invariants, with the lines of its event log."""
 
     run: Run
     events: list[str]
 
     @classmethod
-    def of(cls, model: Model, **options: Any) -> "_Trial":
+    def of(cls, model: Model, **options: Any) -> "_CheckedRun":
         with tempfile.TemporaryDirectory() as folder:
             log = Path(folder, "events.csv")
             run = model.run(events=log, progress=False, **options)
             _check_invariants(run, log)
             return cls(run, log.read_text(encoding="utf-8").splitlines()[1:])
 
-    def difference(self, other: "_Trial") -> str | None:
+    def difference(self, other: "_CheckedRun") -> str | None:
         for ours, theirs in zip_longest(self.events, other.events):
             if ours != theirs:
                 return f"first {_describe(ours)}, against {_describe(theirs)}"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from netevo.engine import native
+from netevo.engine import native, trial
 from netevo.engine.binding import WEIGHT, Binding, weight_view
 from netevo.engine.core.layout import Core, Hook, State
 from netevo.engine.core.primitives import call_weight
@@ -66,26 +66,43 @@ def evaluate(
     for held, column in zip(states.values(), columns, strict=True):
         held.values.attach(column)
 
-    core, hook, table, out = Core(), Hook(), Int64s(), Floats()
-    weights = np.empty(len(rows))
-    table.attach(rows)
-    out.attach(weights)
+    core = Core()
     binding.connect(*weight_view(core.subject, states), {})
-    if compile:
-        binding.compile()
-        binding.report()
-    binding.install(hook)
     core.machine = _Host([binding.python])  # type: ignore[misc]
+    if compile and native.load_engine([_evaluate_rows]):
+        binding.compile()
+        if binding.compiled.untried:
+            _try_both_ways(binding, core, rows[: trial.STEPS])
+        binding.report()
     try:
-        if binding.code:
-            native.call(_evaluate_rows, core, hook, table, out)
-        else:
-            _evaluate_rows(core, hook, table, out)
+        return _evaluate(binding, core, rows, bool(binding.code)).reshape(arrays[0].shape)
     except Exception as error:
         subject = core.subject
         where = f"plugin {binding.part.name}, at degree {subject.degree} and age {subject.age}"
         raise PluginError(f"{where}: {describe_error(error)}") from error
-    return weights.reshape(arrays[0].shape)
+
+
+def _evaluate(binding: Binding, core: Core, rows: NDArray[np.int64], compiled: bool) -> Any:
+    hook, table, out, weights = Hook(), Int64s(), Floats(), np.empty(len(rows))
+    table.attach(rows)
+    out.attach(weights)
+    binding.install(hook)
+    if compiled:
+        native.call(_evaluate_rows, core, hook, table, out)
+    else:
+        _evaluate_rows(core, hook, table, out)
+    return weights
+
+
+def _try_both_ways(binding: Binding, core: Core, rows: NDArray[np.int64]) -> None:
+    def outcome(compiled: bool) -> trial.Outcome:
+        try:
+            return [_evaluate(binding, core, rows, compiled)]
+        except Exception as error:
+            return error
+
+    with trial.unheard():
+        trial.conclude(binding, [outcome(False)], [outcome(True)])
 
 
 class _Host:

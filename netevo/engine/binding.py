@@ -2,14 +2,14 @@
 
 import ctypes
 import logging
-import numbers
 import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from netevo.engine import native, records
+from netevo.engine.code_cache import Object
 from netevo.engine.core.layout import Hook, State, Subject
-from netevo.engine.node_view import READABLE, DeclaredView, NodeView, OwnColumn, ThisNode
+from netevo.engine.node_view import READABLE, DeclaredView, NodeView, OwnColumn, ThisNode, as_weight
 from netevo.engine.source import Reading
 from netevo.engine.structs import Struct
 from netevo.errors import PluginError
@@ -19,7 +19,6 @@ from netevo.parts import Part, argument_names
 log = logging.getLogger("netevo")
 WEIGHT = "netevo_weight"
 _SIGNATURES = {True: native.Signature([int] * 3, float), False: native.Signature([int] * 3, None)}
-_obstacles: dict[str, str] = {}
 _reported: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
@@ -32,9 +31,17 @@ class Binding:
         self.part, self.name, self.method = part, name, method
         self.reading = Reading(method)
         self.digest = self.reading.digest
-        self.code: int | None = None
-        self.obstacle: str | None = None
+        self.compiled = native.Code("", False)
         self._keep: list[Any] = []
+
+    @property
+    def code(self) -> int | None:
+        """The address of its machine code. Without one, it runs as Python."""
+        return self.compiled.address
+
+    @property
+    def obstacle(self) -> str | None:
+        return self.compiled.obstacle
 
     @property
     def reads(self) -> frozenset[str]:
@@ -46,19 +53,24 @@ class Binding:
         names = argument_names(self.method)
         key = f"{self.name}{names}{reading.key}"
 
-        def build(symbol: str) -> native.Object:
+        def build(symbol: str) -> Object:
             from netevo.engine.compiler import compile_hook
 
-            built: native.Object = compile_hook(reading, names, is_weight, symbol)
             _pinned.append(reading)
+            try:
+                built: Object = compile_hook(reading, names, is_weight, symbol)
+            except native.Uncompilable:
+                raise
+            except Exception as error:  # numba and LLVM fail in many ways
+                raise native.Uncompilable(
+                    reading.locate(f"the compiler failed: {error!r:.200}")
+                ) from error
             return built
 
-        self.code, self.obstacle = None, reading.obstacle or _obstacles.get(key)
-        if self.obstacle is None:
-            try:
-                self.code = native.address(key, build, reading.portable)
-            except native.Uncompilable as reason:
-                self.obstacle = _obstacles[key] = str(reason)
+        if reading.obstacle:
+            self.compiled = native.Code(key, False, obstacle=reading.obstacle)
+        else:
+            self.compiled = native.find(key, build, reading.portable)
 
     def report(self) -> None:
         """Say, once, that the hook runs slowly and why."""
@@ -131,12 +143,6 @@ def compile_all(bindings: list[Binding], snapshots: list[Binding]) -> None:
             if binding.code:
                 binding.reading = Reading(binding.method, changing, binding.name == WEIGHT)
                 binding.compile()
-
-
-def as_weight(value: Any) -> float:
-    if not isinstance(value, numbers.Real) and getattr(value, "shape", None) != ():
-        raise PluginError(f"netevo_weight returned {value!r}, which is not a number")
-    return float(value)
 
 
 def weight_view(

@@ -1,6 +1,7 @@
-"""Running compiled code so that Ctrl-C still works."""
+"""Running compiled code so that Ctrl-C still works, and ends the work that it interrupts."""
 
 import contextvars
+import ctypes
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -8,18 +9,28 @@ from typing import TypeVar
 
 T = TypeVar("T")
 TICK_SECONDS = 0.1
-GRACE_SECONDS = 0.4
+PUSHES = 5  # times that an interrupted thread is told to stop, a tick apart
+
+stopping = ctypes.c_int64()  # while it is set, every loop of a compiled hook calls `obey_stop`
+_told_to_stop: set[threading.Thread] = set()
+
+
+def obey_stop() -> None:
+    _told_to_stop.difference_update([one for one in [*_told_to_stop] if not one.is_alive()])
+    stopping.value = len(_told_to_stop)
+    if threading.current_thread() in _told_to_stop:
+        raise KeyboardInterrupt
 
 
 def interruptible(
     work: Callable[[], T],
     tick: Callable[[], None] = lambda: None,
-    stop: Callable[[], None] = lambda: None,
+    stop: Callable[[], None] | None = None,
 ) -> T:
     """Do `work` in another thread, since Python handles signals only between its own bytecodes.
 
-    The caller ticks while it waits. When interrupted it asks the work to stop, and leaves it behind
-    if it is stuck in a plugin's loop. An executor would wait for it at exit.
+    The caller ticks while it waits. If that raises, or Ctrl-C comes, it calls `stop` and then makes
+    any hook that is running raise too. Work without a `stop` is left to finish by itself.
     """
     outcome: Future[T] = Future()
 
@@ -29,12 +40,27 @@ def interruptible(
         except BaseException as error:
             outcome.set_exception(error)
 
+    thread = threading.Thread(target=contextvars.copy_context().run, args=[body], daemon=True)
     try:
-        threading.Thread(target=contextvars.copy_context().run, args=[body], daemon=True).start()
+        thread.start()
         while not wait([outcome], TICK_SECONDS).done:
             tick()
     except BaseException:
-        stop()
-        wait([outcome], GRACE_SECONDS)
+        if stop and thread.is_alive():
+            stop()
+            _end(thread)
         raise
     return outcome.result()
+
+
+def _end(thread: threading.Thread) -> None:
+    _told_to_stop.add(thread)
+    stopping.value = 1
+    for _ in range(PUSHES):
+        thread.join(TICK_SECONDS)
+        if not thread.is_alive():
+            break
+        # For a hook that runs as Python. One that waits in C code gets it on its return.
+        identity, error = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(KeyboardInterrupt)
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, error)
+    obey_stop()  # clears the flag if the thread has ended

@@ -119,12 +119,17 @@ class Machine:
                 self.states[self.column_keys[f"{binding.part.name}.{name}"]].watched = True
         self.hooks = [binding.python for binding in self.bindings]
 
-    def assemble(self) -> None:
-        """Compile or load the code, and fill the core's tables of addresses."""
-        core = self.core
+    def compile(self) -> None:
+        """Compile or load the engine, and each hook that can be."""
+        routines = (routine.function for routine in ROUTINES if routine.compiled)
+        self.compiled = self.compiled and native.load_engine(routines)
         if self.compiled:
             compile_all(self.bindings, self.snapshots)
-            native.warm_up([routine.function for routine in ROUTINES if routine.compiled])
+
+    def assemble(self) -> None:
+        """Fill the core's tables of addresses."""
+        core = self.core
+        if self.compiled:
             for routine in ROUTINES:
                 core.routines[routine.number] = self._routine_address(routine)
         for table, name in (
@@ -170,15 +175,13 @@ class Machine:
             )
 
     def _routine_address(self, routine: Routine[..., Any]) -> int:
-        """The routine's code, or a callback that stands in for it until it is first needed."""
+        """The routine's code, or a callback if it stays in Python."""
         function = routine.function
-        if routine.compiled and (code := native.loaded(native.key_of(function))):
-            return code
+        if routine.compiled:
+            return native.engine_address(function)
         signature = native.signature_of(function)
 
         def enter(_: int, *words: Any) -> Any:
-            if routine.compiled:
-                return self.call(routine, *words)
             return function(self.core, *map(_from_word, signature.arguments[1:], words))
 
         self._keep.append(signature.callback(enter))
@@ -186,7 +189,7 @@ class Machine:
 
     def call(self, routine: Routine[..., Any], *arguments: Any) -> Any:
         """Call a routine's compiled code."""
-        code = self.core.routines[routine.number] = native.engine_address(routine.function)
+        code = self.core.routines[routine.number]
         return native.signature_of(routine.function).call(code, self.core, *arguments)
 
     @contextmanager

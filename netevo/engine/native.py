@@ -1,49 +1,61 @@
-"""Machine code: cached on disk, loaded without importing numba, and called through ctypes.
+"""Machine code: loaded without importing numba, and called through ctypes.
 
 Importing numba takes longer than most runs, so a warm start needs only llvmlite's loader.
 """
 
 import ctypes
-import hashlib
 import logging
 import os
-import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from functools import cache
-from importlib import metadata
-from pathlib import Path
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, get_type_hints
 
-from netevo.engine.interrupts import interruptible
+import attrs
+
+from netevo.engine import code_cache, handovers, interrupts
+from netevo.engine.code_cache import Object
 from netevo.engine.structs import Struct
-from netevo.errors import NetevoError
 
 log = logging.getLogger("netevo")
 # Status codes of numba's calling convention: int f(result *, exception **, arguments...).
 SUCCESS = (0, -2)
 PYTHON_ERROR = -1
 _lock = threading.RLock()
-_addresses: dict[str, int] = {}
+_known: dict[str, "Code"] = {}
+_data: dict[str, Any] = {}  # loaded code points into these arrays
+_engine_failures: list[str] = []
 
 
 class Uncompilable(Exception):
     """A hook has to run as plain Python. The message says why, and where."""
 
 
-class Object(NamedTuple):
-    """An object file. `portable` says that it holds no address of this process."""
+@attrs.define
+class Code:
+    """A function's `address`, or else the `obstacle` to compiling it.
 
-    code: bytes
-    needs_numba: bool
+    A hook's code is `untried` until a trial accepts or rejects it, in this process or another.
+    """
+
+    key: str
     portable: bool
+    address: int | None = None
+    obstacle: str | None = None
+    untried: Object | None = None
 
+    def accept(self) -> None:
+        if self.untried:
+            self._save(attrs.evolve(self.untried, untried=False))
+        self.untried = None
 
-def cache_folder() -> Path:
-    from platformdirs import user_cache_path
+    def reject(self, obstacle: str) -> None:
+        self.address, self.obstacle, self.untried = None, obstacle, None
+        self._save(obstacle)
 
-    return Path(os.environ.get("NETEVO_CACHE_DIR") or user_cache_path("netevo"))
+    def _save(self, entry: Object | str) -> None:
+        if self.portable and (isinstance(entry, str) or entry.portable):
+            code_cache.write(self.key, entry)
 
 
 @cache
@@ -53,72 +65,65 @@ def target_machine() -> Callable[[], Any]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    cpu, features = _processor()
+    cpu, features = code_cache.processor()
     return lambda: target.create_target_machine(cpu, features, opt=2, jit=True)
 
 
 @cache
-def _processor() -> tuple[str, str]:
-    import llvmlite.binding as llvm
-
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+def runtime_symbols() -> dict[str, Any]:
+    """What compiled hooks need from this process, by the names that they use."""
+    return {
+        "netevo_perform": Signature([int, int], None).callback(handovers.perform),
+        "netevo_stopping": ctypes.pointer(interrupts.stopping),
+        "netevo_realloc": ctypes.pythonapi.PyMem_RawRealloc,
+        "netevo_free": ctypes.pythonapi.PyMem_RawFree,
+    }
 
 
 @cache
 def _loader() -> Any:
     import llvmlite.binding as llvm
 
+    for name, pointer in runtime_symbols().items():
+        llvm.add_symbol(name, address_of(pointer))
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine()())
 
 
-@cache
-def _environment() -> bytes:
-    """Whatever, besides a function's own source, decides its machine code."""
-    versions = [metadata.version(package) for package in ("numba", "llvmlite", "numpy")]
-    digest = hashlib.sha256(repr((sys.version, versions, _processor())).encode())
-    for file in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(file.read_bytes())
-    return digest.digest()
-
-
-def _cache_file(key: str) -> Path:
-    return cache_folder() / f"{hashlib.sha256(_environment() + key.encode()).hexdigest()[:32]}.o"
-
-
-def warm_up(functions: list[Callable[..., Any]]) -> None:
-    """Fill the cache at the first run, so that no later choice of values waits for the compiler."""
-    for function in functions:
-        if loaded(key_of(function)) is None:
-            engine_address(function)
-
-
-def loaded(key: str) -> int | None:
-    return _addresses.get(key)
-
-
-def address(key: str, build: Callable[[str], Object], portable: bool = True) -> int:
-    """The address of a function's code. `build(symbol)` runs only if no cache has it."""
+def find(key: str, build: Callable[[str], Object], portable: bool = True) -> Code:
+    """A function's code. `build(symbol)` runs only if no cache has it."""
     with _lock:
-        if key not in _addresses:
-            import llvmlite.binding as llvm
-
-            file = _cache_file(key)
-            symbol = f"netevo_{file.stem}"
-            found = _read(file) if portable else None
+        if key not in _known:
+            code, symbol = Code(key, portable), f"netevo_{code_cache.name_of(key)}"
+            found = code_cache.read(key) if portable else None
             if found is None:
                 _announce()
-                # LLVM calls back into Python, where a KeyboardInterrupt would be swallowed.
-                found = interruptible(lambda: build(symbol))
-                if portable and found.portable:
-                    _write(file, found)
-            if found.needs_numba:
-                from netevo.engine.compiler import link
+                try:
+                    # LLVM calls back into Python, where a KeyboardInterrupt would be swallowed.
+                    found = interrupts.interruptible(lambda: build(symbol))
+                except Uncompilable as reason:
+                    found = str(reason)
+                code._save(found)
+            if isinstance(found, str):
+                code.obstacle = found
+            else:
+                code.address, code.untried = _load(found, symbol), found if found.untried else None
+            _known[key] = code
+        return _known[key]
 
-                link.start_runtime()
-            _loader().add_object_file(llvm.ObjectFileRef.from_data(found.code))
-            _loader().finalize_object()
-            _addresses[key] = _loader().get_function_address(symbol)
-        return _addresses[key]
+
+def _load(built: Object, symbol: str) -> int:
+    import llvmlite.binding as llvm
+
+    if built.needs_numba:
+        from netevo.engine.compiler import link
+
+        link.start_runtime()
+    handovers.HANDOVERS.update(built.handovers)
+    for name, array in built.data.items():
+        llvm.add_symbol(name, _data.setdefault(name, array).ctypes.data)
+    _loader().add_object_file(llvm.ObjectFileRef.from_data(built.code))
+    _loader().finalize_object()
+    return int(_loader().get_function_address(symbol))
 
 
 @cache
@@ -126,23 +131,28 @@ def _announce() -> None:
     log.warning("compiling to machine code, which takes a few seconds the first time")
 
 
-def _read(file: Path) -> Object | None:
-    with suppress(OSError):
-        content = file.read_bytes()
-        checksum, body = content[:32], content[32:]
-        if hashlib.sha256(body).digest() == checksum:
-            return Object(body[1:], bool(body[0]), True)
-    return None
+def load_engine(functions: Iterable[Callable[..., Any]]) -> bool:
+    """Get these functions of the engine ready to call. False means that all must run as Python."""
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+        return _run_as_python("NUMBA_DISABLE_JIT is set")
+    if _engine_failures:
+        return False
+    try:
+        for function in functions:
+            engine_address(function)
+    except Exception as error:  # numba and LLVM fail in many ways, from their import on
+        first_line = str(error).strip().partition("\n")[0]
+        _engine_failures.append(
+            f"the engine did not compile ({type(error).__name__}: {first_line})"
+        )
+        return _run_as_python(_engine_failures[0])
+    return True
 
 
-def _write(file: Path, built: Object) -> None:
-    from netevo.io.files import whole_file
-
-    body = bytes([built.needs_numba]) + built.code
-    with suppress(OSError, NetevoError):  # without a cache, runs are only slower to start
-        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with whole_file(file) as temporary:
-            temporary.write_bytes(hashlib.sha256(body).digest() + body)
+@cache
+def _run_as_python(reason: str) -> bool:
+    log.warning(f"{reason}, so everything runs as plain Python, much more slowly")
+    return False
 
 
 class Signature:
@@ -166,10 +176,7 @@ class Signature:
         status = self.prototype(code)(ctypes.byref(slot), ctypes.byref(exception), *values)
         if status == PYTHON_ERROR:
             raise _pending.__dict__.pop("error")
-        if status not in SUCCESS:
-            from netevo.engine.compiler.exceptions import raise_again
-
-            raise_again(status, exception.value or 0)
+        assert status in SUCCESS
         return bool(slot.value) if self.result is bool else slot.value
 
     def callback(self, function: Callable[..., Any]) -> Any:
@@ -197,10 +204,7 @@ def signature_of(function: Callable[..., Any]) -> Signature:
     return Signature(arguments, result)
 
 
-def key_of(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}.{function.__name__}"
-
-
+@cache
 def engine_address(function: Callable[..., Any]) -> int:
     """The address of one of the engine's own functions."""
 
@@ -210,11 +214,15 @@ def engine_address(function: Callable[..., Any]) -> int:
         built: Object = compile_engine_function(function, symbol)
         return built
 
-    return address(key_of(function), build)
+    code = find(f"{function.__module__}.{function.__name__}", build)
+    assert code.address is not None
+    return code.address
 
 
 def call(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call the compiled form of one of the engine's own functions."""
+    """Call one of the engine's own functions, compiled if it can be."""
+    if not load_engine([function]):
+        return function(*arguments)
     return signature_of(function).call(engine_address(function), *arguments)
 
 

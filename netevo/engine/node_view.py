@@ -3,6 +3,7 @@
 That limit is what makes exact sampling, automatic theory and fitting possible.
 """
 
+import numbers
 from typing import Any, NoReturn
 
 from netevo.engine.core.layout import State, Subject
@@ -17,6 +18,12 @@ def out_of_reach(what: str) -> PluginError:
         f"netevo_weight cannot use {what}: it sees only its own node's degree, age and state. "
         "Compute anything else in netevo_snapshot and write it to node state"
     )
+
+
+def as_weight(value: Any) -> float:
+    if not isinstance(value, numbers.Real) and getattr(value, "shape", None) != ():
+        raise PluginError(f"netevo_weight returned {value!r}, which is not a number")
+    return float(value)
 
 
 @struct

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from netevo import progress
-from netevo.engine import snapshots, state, targets
+from netevo.engine import snapshots, state, targets, trial
 from netevo.engine.core.indices import drop_degrees
 from netevo.engine.core.layout import ADD_EDGE, ADD_NODE
 from netevo.engine.core.loop import advance, decorate_all
@@ -85,7 +85,7 @@ def begin(
                 raise InputError(f"the starting graph's values for {name} are not numbers")
         simulation.open_stage(given)
 
-    return simulation.run(load)
+    return simulation.run(load, graph.node_count, graph.edges)
 
 
 def resume(
@@ -137,7 +137,7 @@ def resume(
         state.restore_counts(machine, saved.counts)
         simulation.open_stage(saved.states, saved.slots)
 
-    return simulation.run(load)
+    return simulation.run(load, run.node_count, run.edges)
 
 
 def _stop(plan: Plan) -> str:
@@ -173,7 +173,8 @@ class Simulation:
     earlier_states: tuple[str, ...] = ()
     machine: Machine = attrs.field(init=False)
 
-    def run(self, load: Callable[[Machine], None]) -> Run:
+    def run(self, load: Callable[[Machine], None], node_count: int, edges: Any) -> Run:
+        """`load` puts the network in. It has this many nodes, and these edges."""
         with ExitStack() as stack:
             write = stack.enter_context(self._event_log())
             shown = stack.enter_context(
@@ -182,6 +183,8 @@ class Simulation:
             compiled = self.options.get("compile", True)
             machine = self.machine = Machine(self.prepared, compiled, self.earlier_states)
             machine.expected_nodes = self.target.expected_nodes
+            machine.compile()
+            trial.try_new_hooks(machine, node_count, edges, self.origin.seed)
             machine.assemble()
             machine.generators.add(self.watch.begin(self.prepared.parts, machine.parts_in_python))
             load(machine)

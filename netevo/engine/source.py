@@ -21,9 +21,11 @@ import attrs
 import numpy as np
 
 from netevo.engine.bytecode import MISSING, Reference, helper_function, package_of, resolve, scan
+from netevo.engine.kinds import Address, Kind, kind_of_input
 from netevo.fields import Kernel, NodeState
 
 DEEPEST_FIELD = 4
+KERNEL, STATE, OBJECT = Address("kernel"), Address("state"), Address("object")
 VERSIONED = {*sys.stdlib_module_names, "numpy", "netevo"}  # the cache knows their versions
 
 
@@ -33,39 +35,30 @@ def is_generator(value: Any) -> bool:
     )
 
 
-@attrs.define
+@attrs.define(eq=False, repr=False)
 class Shape:
     """The attributes of a mechanism, or of an object inside it, that a hook reads."""
 
     owner: Any
     values: dict[str, Any] = attrs.Factory(dict)
-    kinds: dict[str, str] = attrs.Factory(dict)
+    kinds: dict[str, Kind] = attrs.Factory(dict)
     methods: dict[str, FunctionType] = attrs.Factory(dict)
+    functions: dict[str, FunctionType] = attrs.Factory(dict)
     unsupported: dict[str, Any] = attrs.Factory(dict)
 
+    def offset(self, name: str) -> int:
+        """In words, within the record that `records.pack` lays out."""
+        return sum(
+            self.kinds[before].width for before in itertools.takewhile(name.__ne__, self.kinds)
+        )
 
-def kind_of(value: Any) -> str | None:
-    """How compiled code holds a field's value; None if it cannot."""
-    for kind, types in (
-        ("bool", bool | np.bool_),
-        ("float", float | np.floating),
-        ("text", str),
-        ("none", type(None)),
-        ("kernel", Kernel),
-        ("state", NodeState),
-    ):
-        if isinstance(value, types):
-            return kind
-    if isinstance(value, numbers.Integral):
-        return "int" if abs(int(value)) < 2**63 else None
-    if type(value) in (tuple, list):
-        items = set(map(type, value))
-        if items and all(issubclass(item, numbers.Integral) for item in items):
-            return "ints"
-        return "floats" if all(issubclass(item, numbers.Real) for item in items) else None
-    if isinstance(value, np.ndarray) and value.ndim == 1 and value.flags.c_contiguous:
-        return f"array of {value.dtype}" if value.dtype.kind in "biuf" else None
-    return "object" if attrs.has(type(value)) or dataclasses.is_dataclass(value) else None
+
+def _kind_of_field(value: Any) -> Kind | None:
+    if isinstance(value, Kernel | NodeState):
+        return KERNEL if isinstance(value, Kernel) else STATE
+    if kind := kind_of_input(value):
+        return kind
+    return OBJECT if attrs.has(type(value)) or dataclasses.is_dataclass(value) else None
 
 
 class Reading:
@@ -118,9 +111,13 @@ class Reading:
     def _note(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode())
 
+    def locate(self, reason: str, function: FunctionType | None = None, line: int = 0) -> str:
+        """The reason, with a file and a line: by default, where the hook begins."""
+        code = (function or self.function).__code__
+        return f"{reason} ({Path(code.co_filename).name}, line {line or code.co_firstlineno})"
+
     def _block(self, reason: str, function: FunctionType, line: int) -> None:
-        place = f"{Path(function.__code__.co_filename).name}, line {line}"
-        self.obstacle = self.obstacle or f"{reason} ({place})"
+        self.obstacle = self.obstacle or self.locate(reason, function, line)
 
     def _visit(self, function: FunctionType, callers: tuple[FunctionType, ...]) -> None:
         if function in callers:
@@ -198,25 +195,37 @@ class Reading:
                 continue
             member = getattr(type(owner), name, None)
             self.generators += [value] * is_generator(value)
-            if helper := helper_function(value, self.home):
-                value = helper
-                self._visit(helper, ())
-            kind = "function" if helper else kind_of(value)
             if isinstance(value, list | np.ndarray):
                 self.changes.add(id(value))
             # Compiled code sees changes to an array, but weights already stored do not.
             is_live = isinstance(value, np.ndarray) and not self._is_weight
             varies = self._changing & {name, None if is_live else id(value)} or (
-                isinstance(member, property) and self._changing
+                isinstance(member, property) and (self._changing or _is_unsteady(member))
             )
-            if kind is None or varies or (kind == "object" and depth == 0):
+            if helper := helper_function(value, self.home):
+                self._note(name)
+                self._visit(helper, ())
+            kind = _kind_of_field(value)
+            if varies or not (helper or kind) or (kind is OBJECT and depth == 0):
+                self._note(name, type(value).__name__)
                 shape.unsupported[name] = value
-                continue
-            self._note(name, kind, depth)
-            shape.kinds[name] = kind
-            shape.values[name] = self._shape(value, depth - 1) if kind == "object" else value
+            elif helper:
+                shape.functions[name] = helper
+            elif kind:
+                self._note(name, kind.tag, depth)
+                shape.kinds[name] = kind
+                shape.values[name] = self._shape(value, depth - 1) if kind is OBJECT else value
         self._note("end")
         return shape
+
+
+def _is_unsteady(member: property) -> bool:
+    """Whether a property may give another value each time. Compiled code reads it only once."""
+    if not isinstance(member.fget, FunctionType):
+        return True
+    reading = Reading(member.fget)
+    draws = reading.draws_elsewhere or {"random", "integers", "normal"} & reading.attributes
+    return bool(draws or reading.assigns)
 
 
 def _is_numpy_random(value: Any) -> bool:

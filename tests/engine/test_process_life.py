@@ -11,7 +11,7 @@ import time
 import pytest
 
 import netevo
-from netevo.engine.native import cache_folder
+from netevo.engine.code_cache import cache_folder
 
 NETEVO = [sys.executable, "-m", "netevo"]
 SMALL = ["run", "--model", "fig2b", "-n", "300", "--seed", "1", "--json"]

@@ -77,7 +77,7 @@ class RefusesAll:
         (ForgetsIsolatedNodes, r"(?s)there is no node -1.*in the model .*--node-deletion"),
         (Remembers, r"same seed gave two networks: first add_node\(\d+\) by remembers at step 30"),
         (Unrepeatable, r"same seed gave two networks: luck of node 0"),
-        (ShiftsPast64Bits, r"compiled and uncompiled runs differ: first add_edge"),
+        (ShiftsPast64Bits, r"past 2\^63.*test_authoring.py, line \d+"),
         (FailsLate, r"step 500: ValueError: too late"),
         (RefusesAll, r"pass a Model: .*never"),
     ],

@@ -75,6 +75,24 @@ def condition_as_weight(self, net, node):
     return net.degree(node) < 10
 
 
+def shouts(self, net):
+    if net.step < 0:
+        raise ValueError("too early", net.step)
+
+
+def clips_a_number(self, net, node):
+    degree = net.degree(node)
+    return np.clip(degree, 1, 5)
+
+
+def changes_type(self, net):
+    found = net.random_node()
+    if net.step % 2:
+        found = (found, 0)
+    if found == 3:
+        net.add_edge(0, 1)
+
+
 def choice_among_words(self, net, node):
     return math.log1p(net.degree(node)) if self.mode in ("log", "ln") else 1
 
@@ -89,6 +107,9 @@ def choice_among_words(self, net, node):
         negative_whole_power,
         large_whole_power,
         condition_as_weight,
+        shouts,
+        clips_a_number,
+        changes_type,
         choice_among_words,
     ],
 )
@@ -205,11 +226,6 @@ def catches(self, net):
         net.count_skip()
 
 
-def shouts(self, net):
-    if net.step < 0:
-        raise ValueError("too early", net.step)  # here
-
-
 def formats(self, net):
     u = net.random_node()
     if u < 0:
@@ -226,19 +242,6 @@ def writes_an_array(self, net):
     self.tally[u % 2] += 1  # here
 
 
-def clips_a_number(self, net, node):
-    degree = net.degree(node)
-    return np.clip(degree, 1, 5)  # here
-
-
-def changes_type(self, net):
-    found = net.random_node()
-    if net.step % 2:
-        found = (found, 0)
-    if found == 3:  # here
-        net.add_edge(0, 1)
-
-
 def fails_in_a_helper(self, net, node):
     return helper(net.degree(node))
 
@@ -251,7 +254,7 @@ def helper(degree):
 @pytest.mark.parametrize(
     ("hook", "reason"),
     [
-        (calls_scipy, "special.expit"),
+        (calls_scipy, "expit()"),
         (reads_a_dict, "TABLE is a Python dict"),
         (reads_objects, "self.objects is a Python dict"),
         (draws_from_random, "random.choice"),
@@ -260,11 +263,8 @@ def helper(degree):
         (imports_inside, "import"),
         (catches, "except"),
         (formats, "f-string"),
-        (shouts, "raises an exception"),
         (assigns, "assigns to the attribute last"),
         (writes_an_array, "writes to an array"),
-        (clips_a_number, "clip"),
-        (changes_type, "found holds"),
         (fails_in_a_helper, "math.comb"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),

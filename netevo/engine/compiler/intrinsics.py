@@ -14,7 +14,6 @@ from netevo.engine.compiler.references import (
     BYTE,
     WORD,
     Reference,
-    Sequence,
     get_attribute,
     item_address,
     make_array,
@@ -84,7 +83,9 @@ def _whole(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
 
 
 def _type_window(buffer: Any, *_: Any) -> Any:
-    return signature(Sequence(types.int64), buffer, types.int64, types.int64)
+    return signature(
+        types.Array(types.int64, 1, "C", readonly=True), buffer, types.int64, types.int64
+    )
 
 
 @intrinsic(primitives.window, _type_window)

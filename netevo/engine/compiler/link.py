@@ -6,7 +6,6 @@ off until the whole routine or hook is linked makes a first run several times qu
 
 import ctypes
 import math
-import re
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -14,7 +13,8 @@ from numba.core import codegen
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-from netevo.engine.native import Object, target_machine
+from netevo.engine.code_cache import Object
+from netevo.engine.native import target_machine
 
 C_LIBRARY = {*dir(math), "memcpy", "memmove", "memset", "rint", "exp10"}
 NO_REFERENCE_COUNTS = """
@@ -47,20 +47,16 @@ def start_runtime() -> None:
     rtsys.initialize(cpu_target.target_context)
 
 
-def emit(compiled: Any, symbol: str) -> Object:
+def emit(library: Any, name: str, symbol: str, owns_arrays: bool = False) -> Object:
+    """The library's function of that name, with all that it calls, exported as `symbol`."""
     start_runtime()
-    module = _link(compiled, symbol)
+    module = _link(library)
+    module.get_function(name).name = symbol
     portable = not any("numba.dynamic.globals" in v.name for v in module.global_variables)
-    if not any(re.search("alloc|MemInfo_new", name, re.I) for name in _foreign_symbols(module)):
-        # Every array is then a view that owns nothing, and the code can load without numba.
+    if not owns_arrays:  # the code can then load without numba
         module.link_in(llvm.parse_assembly(NO_REFERENCE_COUNTS))
     _optimise(module, symbol)
-    needs_numba = bool(_foreign_symbols(module))
-    variables = [variable.name for variable in module.global_variables]
-    if any("NumbaEnv" in name for name in variables) or "PyGILState_Ensure" in _foreign_symbols(
-        module
-    ):
-        raise NotImplementedError("it needs the interpreter, as print() does")
+    needs_numba = owns_arrays or bool(_foreign_symbols(module))
     for name in _foreign_symbols(module):
         # The loader would end the process over a symbol that it cannot find.
         if not llvm.address_of_symbol(name) and not hasattr(ctypes.pythonapi, name):
@@ -68,8 +64,8 @@ def emit(compiled: Any, symbol: str) -> Object:
     return Object(target_machine()().emit_object(module), needs_numba, portable)
 
 
-def _link(compiled: Any, symbol: str) -> Any:
-    own: list[Any] = [compiled.library]
+def _link(first: Any) -> Any:
+    own: list[Any] = [first]
     numbas: list[Any] = []
     module = llvm.parse_assembly("")
     for library in own:
@@ -81,7 +77,6 @@ def _link(compiled: Any, symbol: str) -> Any:
     # These come last, since the linker takes from them only what is already asked for.
     for library in (*numbas, rtsys.library):
         module.link_in(library._get_module_for_linking(), preserve=True)
-    module.get_function(compiled.fndesc.llvm_func_name).name = symbol
     return module
 
 
@@ -99,4 +94,4 @@ def _optimise(module: Any, symbol: str) -> None:
 
 def _foreign_symbols(module: Any) -> set[str]:
     declared = {v.name for v in (*module.functions, *module.global_variables) if v.is_declaration}
-    return {name for name in declared - C_LIBRARY if not name.startswith("llvm.")}
+    return {name for name in declared - C_LIBRARY if not name.startswith(("llvm.", "netevo_"))}

@@ -13,8 +13,6 @@ from numba.core.typing import signature, templates
 from numba.extending import lower_builtin, lower_cast, models, register_model
 from numba.np.arrayobj import populate_array
 
-from netevo.engine.records import text_code
-
 BYTE, WORD = ir.IntType(8), ir.IntType(64)
 _serial = itertools.count()
 
@@ -41,30 +39,7 @@ class Reference(types.Type):
         super().__init__(f"{label}#{next(_serial)}")
 
 
-class Text(types.Type):
-    """A string field, which can be compared with a literal."""
-
-
-class Sequence(types.Array):
-    """What is a tuple in Python: read-only, and without an array's arithmetic."""
-
-    def __init__(self, dtype: Any, layout: str = "C") -> None:
-        super().__init__(dtype, 1, layout, readonly=True, name=f"sequence of {dtype} ({layout})")
-
-    def copy(self, dtype: Any = None, ndim: Any = None, layout: Any = None, **rest: Any) -> Any:
-        array = super().copy(dtype, ndim, layout, **rest)
-        return array if array.mutable or array.ndim != 1 else Sequence(array.dtype, array.layout)
-
-
-TEXT = Text("str")
-register_model(Sequence)(models.ArrayModel)
 register_model(Reference)(models.OpaqueModel)
-
-
-@register_model(Text)
-class TextModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, WORD)
 
 
 class Cell:
@@ -202,27 +177,6 @@ def _index_template(operation: Any, method: str) -> None:
         return context.get_dummy_value()
 
 
-def _text_comparison(operation: Any, symbol: str) -> None:
-    @templates.infer_global(operation)
-    class Template(templates.AbstractTemplate):
-        def generic(self, arguments: Any, keywords: Any) -> Any:
-            if TEXT in arguments and all(
-                isinstance(a, Text | types.StringLiteral) for a in arguments
-            ):
-                return signature(types.boolean, *arguments)
-            return None
-
-    def lower(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
-        codes = [
-            value if kind == TEXT else WORD(text_code(kind.literal_value))
-            for kind, value in zip(sig.args, arguments, strict=True)
-        ]
-        return builder.icmp_signed(symbol, *codes)
-
-    for pair in ((Text, Text), (Text, types.StringLiteral), (types.StringLiteral, Text)):
-        lower_builtin(operation, *pair)(lower)
-
-
 @lower_cast(Reference, Reference)
 def keep_pointer(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     return value
@@ -230,5 +184,3 @@ def keep_pointer(context: Any, builder: Any, source: Any, target: Any, value: An
 
 _index_template(operator.getitem, "__getitem__")
 _index_template(operator.setitem, "__setitem__")
-_text_comparison(operator.eq, "==")
-_text_comparison(operator.ne, "!=")

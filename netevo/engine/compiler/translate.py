@@ -1,4 +1,4 @@
-"""Making plain Python functions and classes callable from compiled code, with no decorators."""
+"""Making the engine's functions and structs callable from compiled code, with no decorators."""
 
 import ctypes
 import inspect
@@ -12,14 +12,10 @@ from numba.core.registry import cpu_target
 from netevo.engine.bytecode import helper_function, resolve, variables_of
 from netevo.engine.compiler import references
 from netevo.engine.compiler.calls import Callee, RoutineCall
-from netevo.engine.compiler.fidelity import SUBSTITUTES
 from netevo.engine.compiler.intrinsics import INTRINSICS
 from netevo.engine.compiler.link import Deferred
-from netevo.engine.compiler.references import Cell, Field, Reference
-from netevo.engine.core.layout import Sampler
+from netevo.engine.compiler.references import Field, Reference
 from netevo.engine.core.routines import Routine
-from netevo.engine.records import FIELD_BYTES, array_type
-from netevo.engine.source import Shape
 from netevo.engine.structs import Buffer, Struct
 
 
@@ -61,10 +57,8 @@ class Unit(Callee):
                     flags,
                     {},
                     library,
-                    self.translator.pipeline,
                 )
             except Exception as error:
-                self.translator.failures.append((self.function, error))
                 self.results[kinds] = error
         if isinstance(self.results[kinds], Exception):
             raise self.results[kinds]
@@ -77,15 +71,10 @@ class Unit(Callee):
 
 
 class Translator:
-    """Translates one plugin's code, or (as `ENGINE`) the engine's.
+    """Translates the engine's code, by numba's own rules: integers wrap, and nothing is checked."""
 
-    A hook gets a fresh translator, because numba freezes globals and they may have changed.
-    """
-
-    def __init__(self, home: str, pipeline: type = compiler.Compiler) -> None:
-        self.home, self.pipeline = home, pipeline
-        self.failures: list[tuple[FunctionType, Exception]] = []
-        self._callees: dict[Any, Any] = dict(INTRINSICS) if home == "netevo" else {}
+    def __init__(self) -> None:
+        self._callees: dict[Any, Any] = dict(INTRINSICS)
         self._structs: dict[type, Reference] = {}
 
     def flags(self) -> Any:
@@ -93,10 +82,8 @@ class Translator:
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         flags.nrt = True
         flags.fastmath = cpu.FastMathOptions(False)
-        if self is ENGINE:
-            flags.error_model, flags.forceinline, flags.no_rewrites = "numpy", True, True
-        else:
-            flags.boundscheck = True
+        flags.error_model, flags.forceinline, flags.no_rewrites = "numpy", True, True
+        flags.boundscheck = False
         return flags
 
     def unit(self, function: FunctionType) -> Unit:
@@ -110,9 +97,7 @@ class Translator:
             if value not in self._callees:
                 self._callees[value] = RoutineCall(value, self.struct_type)
             return self._callees[value].stub
-        helper = helper_function(value, self.home)
-        if value is any or value is all:
-            helper = SUBSTITUTES[value.__name__]
+        helper = helper_function(value, "netevo")
         return self.unit(helper).stub if helper else value
 
     def rebind(self, function: FunctionType) -> FunctionType:
@@ -168,52 +153,5 @@ class Translator:
     def _item(self, ctype: Any) -> Field:
         return self._field(ctypes.sizeof(ctype), ctype, f"{ctype.__name__} item")
 
-    def shape_type(self, shape: Shape, column: type[Struct]) -> Reference:
-        """The type of `self` in a hook, laid out as `records.pack` does. It is read-only."""
-        reference = Reference(type(shape.owner).__name__)
-        reference.methods = {name: self.unit(method) for name, method in shape.methods.items()}
-        for position, (name, kind) in enumerate(shape.kinds.items()):
-            offset = position * FIELD_BYTES
-            if kind in ("kernel", "state"):
-                target = ENGINE.struct_type(Sampler if kind == "kernel" else column)
-                field = references.pointer_field(offset, target)
-            elif kind == "function":
-                stub = self.unit(shape.values[name]).stub
-                cpu_target.typing_context.refresh()
-                function = cpu_target.typing_context.resolve_value_type(stub)
-                field = Field(offset, function, lambda context, *_: context.get_dummy_value())
-            elif kind == "object":
-                field = references.pointer_field(
-                    offset, self.shape_type(shape.values[name], column)
-                )
-            else:
-                field = Field(offset, *_value_field(kind))
-            reference.fields[name] = field
-        return reference
 
-
-def _value_field(kind: str) -> tuple[Any, Any]:
-    """The type of a parameter's value, and how to load it."""
-    word = Cell(ctypes.c_int64, "parameter")
-    scalars = {"bool": ctypes.c_bool, "int": ctypes.c_int64, "float": ctypes.c_double}
-    if kind in scalars:
-        cell = Cell(scalars[kind], "parameter")
-        return cell.type, cell.load
-    if kind == "text":
-        return references.TEXT, word.load
-    if kind == "none":
-        absent = types.Optional(types.float64)
-        return absent, lambda context, builder, _: context.make_optional_none(builder, absent.type)
-    item = numba.from_dtype(array_type(kind))
-    is_array = kind.startswith("array")
-    array = types.Array(item, 1, "C", readonly=True) if is_array else references.Sequence(item)
-
-    def load(context: Any, builder: Any, address: Any) -> Any:
-        data = references.load_pointer(builder, address, "parameter")
-        length = word.load(context, builder, references.displace(builder, address, 8))
-        return references.make_array(context, builder, array, data, length)
-
-    return array, load
-
-
-ENGINE = Translator("netevo")
+ENGINE = Translator()
