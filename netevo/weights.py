@@ -82,7 +82,9 @@ def evaluate(
         raise PluginError(f"{where}: {describe_error(error)}") from error
 
 
-def _evaluate(binding: Binding, core: Core, rows: NDArray[np.int64], compiled: bool) -> Any:
+def _evaluate(
+    binding: Binding, core: Core, rows: NDArray[np.int64], compiled: bool
+) -> NDArray[np.float64]:
     hook, table, out, weights = Hook(), Int64s(), Floats(), np.empty(len(rows))
     table.attach(rows)
     out.attach(weights)

@@ -7,6 +7,7 @@ treats them differently. A variable that can hold several is an `Either`, which 
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable
 from functools import cache, cached_property
 from types import NoneType
 from typing import Any
@@ -144,7 +145,7 @@ class Either(Kind):
         return self.options
 
 
-scalar = cache(Scalar)
+scalar: Callable[[type], Scalar] = cache(Scalar)
 BOOL, INT, FLOAT, TEXT = scalar(bool), scalar(int), scalar(float), scalar(str)
 NONE, HUGE, UNSET = scalar(NoneType), scalar(Huge), scalar(Unset)
 NEVER = Either(())

@@ -78,7 +78,7 @@ class Codec:
                 return [word for item, part in pairs for word in self.encode(item, part)]
             case Series():
                 if kind.item in (kinds.INT, kinds.FLOAT):
-                    rows = np.array(value, kind.item.cls)
+                    rows: Any = np.array(value, kind.item.cls)
                 else:
                     rows = np.array([self.encode(kind.item, item) for item in value], np.int64)
                 self._arrays.append((rows, 0))

@@ -73,7 +73,8 @@ def to_float(out: Emitter, value: Value, convert: Callable[[Any], float]) -> Val
 
 def _fit(out: Emitter, require: Require, number: Any, kind: Kind) -> Value:
     """A word or a double as a value of this kind, which must be able to hold it."""
-    builder, dtype = out.builder, np.dtype(kind.cls)
+    builder = out.builder
+    dtype: Any = np.dtype(kind.cls)
     if dtype == np.float32:
         number = builder.fpext(builder.fptrunc(number, ir.FloatType()), DOUBLE)
         require(is_below(out, number, math.inf))

@@ -20,6 +20,7 @@ from netevo.engine.handovers import as_float, throw
 from netevo.engine.kinds import (
     BOOL,
     FLOAT,
+    HUGE,
     INT,
     NEVER,
     NONE,
@@ -204,7 +205,7 @@ def construct(out: Emitter, cls: type, given: list[Value], named: dict[str, Valu
             fields = cls(*given, **named)
         except TypeError as error:
             raise Refusal(str(error)) from None
-        items = [item if isinstance(item, Value) else constants.of(out, item) for item in fields]  # type: ignore[attr-defined]
+        items = [item if isinstance(item, Value) else constants.of(out, item) for item in fields]
         return out.retain(record(cls, items))
     return None
 
@@ -258,7 +259,7 @@ def _family(kind: Kind) -> type | None:
 def _type(out: Emitter, _: Any, value: Value) -> Value | None:
     if isinstance(value.kind, Address | Known) or value.kind.cls in (Bound, Raised, reversed):
         return constants.known(str) if value.kind.cls is str else None
-    return constants.known(int if value.kind == numbers.HUGE else value.kind.cls)
+    return constants.known(int if value.kind == HUGE else value.kind.cls)
 
 
 @emits(isinstance)

@@ -29,7 +29,6 @@ from netevo.engine.kinds import (
     NONE,
     Array,
     Kind,
-    Known,
     ListOf,
     Record,
     Series,
@@ -136,7 +135,7 @@ def item(out: Emitter, items: Value, index: Value) -> Value:
 
 def _item_of_record(out: Emitter, items: list[Value], index: Value) -> Value:
     if index.constant is not MISSING:
-        return items[index.constant]  # type: ignore[no-any-return]
+        return items[index.constant]
     if not items:
         raise out.unreachable()
     blocks = [out.block() for _ in items]
@@ -270,6 +269,5 @@ def refuse_keeping(kind: Kind) -> None:
         if isinstance(option, Record) and issubclass(option.cls, tuple):
             refuse_keeping(either(*option.items))
         # The cache's key follows `module.name`, and would miss an edit behind another name.
-        is_module = isinstance(option, Known) and isinstance(option.value, ModuleType)
-        if is_module and package_of(option.value) not in VERSIONED:
+        if option.cls is ModuleType and package_of(getattr(option, "value", None)) not in VERSIONED:
             raise Refusal("it keeps a module in a variable")

@@ -135,13 +135,10 @@ def _of(kind: Kind, length: int, most: int | None = None) -> list[Any]:
             return [row if cls is tuple else cls(*row) for row in rows]
         case Series() | ListOf():
             items = _of(kind.item, length, 1)
-            empty = [
-                type(item)()
-                for item in items
-                if type(item) in (list, tuple) and not isinstance(kind.item, Record)
-            ]
-            rows = iter([[item] * length for item in items + empty] + [(items * length)[:length]])
-            return list(map(cls, rows))
+            if any(isinstance(option, Series | ListOf) for option in kind.item.alternatives):
+                items += _of(kind.item, 0, 1)
+            uniform = [cls([item] * length) for item in items]
+            return [*uniform, cls((items * length)[:length])]
         case Array():
             array = (np.arange(length**kind.ndim) % max(length, 1)).astype(kind.dtype)
             array = array.reshape((length,) * kind.ndim)

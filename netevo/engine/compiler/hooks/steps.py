@@ -41,10 +41,10 @@ def steps_of(code: CodeType, file: str) -> Steps:
     """`file` is part of the cache's key, since code objects compare equal without it."""
     _refuse_instructions(code)
     # numba loses track of the set in a set comprehension, but not of a list in its place.
-    instructions, opcodes = bytearray(code.co_code), dis.opmap
-    instructions[::2] = instructions[::2].replace(
-        *(bytes([opcodes[n]]) for n in ("SET_ADD", "LIST_APPEND"))
-    )
+    instructions = bytearray(code.co_code)
+    for op in dis.get_instructions(code):
+        if op.opname == "SET_ADD":
+            instructions[op.offset] = dis.opmap["LIST_APPEND"]
     code = code.replace(co_code=bytes(instructions))
     cells = tuple(CellType() for _ in code.co_freevars)
     identity = bytecode.FunctionIdentity.from_function(FunctionType(code, {}, closure=cells))

@@ -122,7 +122,7 @@ def call(out: Emitter, function: Any, given: list[Value], named: dict[str, Value
             getattr(result_type, "dtype", 0),
         ):
             # Infinity and NaN are where NumPy warns, `math` raises and numba may do neither.
-            check = _is_finite if result_type == types.float64 else _is_all_finite
+            check: Any = _is_finite if result_type == types.float64 else _is_all_finite
             is_finite = run(out, ENGINE.unit(check).compile((result_type,)), [result])[1]
             with out.builder.if_then(out.builder.not_(is_finite), likely=False):
                 out.release(from_numba(out, kind, result_type, result))

@@ -169,7 +169,7 @@ def _array_of_type(items: Plain, /, dtype: type) -> Any:
     for one in items:
         if not isinstance(one, (int, float)):
             return in_python(np.array, items, dtype)
-    array = np.empty(len(items), dtype)
+    array: Any = np.empty(len(items), dtype)
     _copy_into(array, items)
     return array
 
@@ -211,7 +211,7 @@ def _sort(array: Array, /) -> None:
 @rule(np.ndarray.astype)
 def _as_type(array: Array, /, dtype: type) -> Any:
     if array.ndim == 1:
-        converted = np.empty(len(array), dtype)
+        converted: Any = np.empty(len(array), dtype)
         if casts_safely(array, converted):
             _copy_into(converted, array)
             return converted

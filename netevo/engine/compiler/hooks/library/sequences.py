@@ -170,7 +170,7 @@ def _compare_fixed(operation: Any, first: FixedTuple, second: FixedTuple) -> Any
 
 @rule(*COMPARISONS)
 def _compare_lists(operation: Any, first: list[Any], second: list[Any]) -> Any:
-    return _compare(operation, first, second)
+    return _compare(operation, first, second)  # type: ignore[arg-type]
 
 
 @rule(*COMPARISONS)

@@ -28,10 +28,12 @@ def _spread_whole(number: Whole | bool) -> int:
 def _spread_number(number: Number) -> Any:
     if number != number:
         fail(refuse_nan)
-    if isinstance(number, complex) or not abs(number) < 9.2e18:
-        return 0
-    whole = int(number)  # type: ignore[arg-type]
-    return spread(whole) ^ spread(int((float(number) - whole) * 2.0**30))  # type: ignore[arg-type]
+    return _spread_real(number) if not isinstance(number, complex) else 0
+
+
+def _spread_real(number: Any) -> Any:
+    whole = int(number) if abs(number) < 9.2e18 else 0
+    return spread(whole) ^ spread(int(min(abs(float(number) - whole), 1) * 2.0**30))
 
 
 @rule(spread)
