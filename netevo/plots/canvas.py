@@ -79,7 +79,7 @@ def say_empty(ax: Axes, reason: str) -> Axes:
     """Give the reason why there is nothing to draw, as a note and in place of the data."""
     logging.getLogger("netevo").warning(f"nothing to draw: {reason}")
     if not ax.has_data():
-        ax.set_axis_off()
+        ax.set(xticks=[], yticks=[])
         text = textwrap.fill(f"Nothing to draw: {reason}.", 45)
         ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes, parse_math=False)
     return ax

@@ -40,6 +40,7 @@ def plot_degrees(
     ax = canvas.axes(ax)
     counts = degree_counts(run, degree)
     if not counts[1:].any():
+        label_axes(ax, degree, cumulative, counts)
         return canvas.say_empty(ax, "no node has a degree above 0")
     draw_counts(ax, counts, cumulative, label=f"simulation, {run.node_count:,} nodes")
     prediction = run.model.theory().of(degree) if theory else None

@@ -20,6 +20,7 @@ STYLES = ("-", "--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 def plot_tail(tail: Tail, ax: Axes | None = None) -> Axes:
     ax = canvas.axes(ax)
     if not tail.n:
+        ax.set_title(tail.verdict.capitalize())
         return canvas.say_empty(ax, "no node has a degree above 0")
     values, shares = tail.histogram.values, tail.histogram.at_least / tail.n
     ax.plot(values, shares, "o", color=canvas.GREY, markersize=3, label=f"data (n = {tail.n:,})")
