@@ -64,6 +64,11 @@ class Generators:
         self._states[: len(saved)] = saved[: len(self._generators)]
 
 
+def is_generator(value: Any) -> bool:
+    kinds = random.Random, np.random.RandomState, np.random.Generator
+    return isinstance(value, kinds)
+
+
 def _fresh(generator: Any, seed: int) -> Any:
     if isinstance(generator, random.Random):
         return random.Random(seed).getstate()

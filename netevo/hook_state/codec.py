@@ -21,8 +21,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from netevo.engine.generators import exchange_state, state_of
-from netevo.engine.source import is_generator
+from netevo.engine.generators import exchange_state, is_generator, state_of
 from netevo.errors import InputError
 from netevo.hook_state import holders
 from netevo.hook_state.holders import ABSENT, Holder

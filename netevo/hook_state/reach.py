@@ -6,6 +6,7 @@ import enum
 import functools
 import importlib
 import importlib.util
+import inspect
 import numbers
 import os
 import sys
@@ -25,7 +26,7 @@ from typing import Any
 import numpy as np
 
 from netevo.engine.bytecode import package_of
-from netevo.engine.source import is_generator
+from netevo.engine.generators import is_generator
 from netevo.hook_state import holders
 from netevo.hook_state.holders import SCALARS, Holder, container_holders
 from netevo.hook_state.sealed import Sealed
@@ -192,7 +193,7 @@ class Reach:
         if package == "builtins":
             return isinstance(value, Iterator)
         is_code = isinstance(value, (type, np.ufunc, *(kind for kind, _ in _WRAPPERS)))
-        return not (is_code or is_generator(value) or _wrapped(value))
+        return not (is_code or inspect.isroutine(value) or is_generator(value) or _wrapped(value))
 
     def is_read(self, holder: Holder, name: Any) -> bool:
         """Whether the code can read this entry of a holder, so that later steps depend on it."""
