@@ -83,8 +83,13 @@ def configure_factor(
     return report
 
 
-@cache  # so that it is said once
 def _report_unbounded(name: str, reason: str) -> None:
+    if not log.disabled:  # a trial must not use up the note
+        _report_once(name, reason)
+
+
+@cache
+def _report_once(name: str, reason: str) -> None:
     log.warning(
         f"{name}.netevo_weight has no bound over coming ages, so weights are recomputed at every "
         f"step, which is exact but slow in a large network: {reason}"

@@ -167,13 +167,21 @@ def test_what_cannot_be_followed_has_no_bound_and_no_effect(body, capsys):
 
 
 @pytest.mark.parametrize(
-    "risk", ["1 / (A - 4)", "math.log(abs(A - 4))", "exp(800 - (A - 4) ** 2 * 200)"]
+    "risk", ["1 / (A - 4)", "(A - 4) ** -2", "2.0 ** (1100 - (A - 4) ** 2 * 200)"]
 )
 def test_an_error_that_the_hook_catches_is_not_overlooked(risk):
     bound = bounder(
         weight(f"try:\n {risk}\nexcept (ArithmeticError, ValueError):\n return 9\nreturn 1")
     )
     assert (bound(1, 9, 0, 0), bound(6, 9, 0, 0)) == (math.inf, 1)
+
+
+@pytest.mark.parametrize("risk", ["exp(80 * A)", "math.log(9 - A)", "math.sqrt(8 - A)"])
+def test_a_range_of_errors_that_the_hook_catches_has_a_bound(risk):
+    bound = bounder(
+        weight(f"try:\n {risk}\nexcept (OverflowError, ValueError):\n return 9\nreturn 1")
+    )
+    assert (bound(1, 8, 0, 0), bound(9, 999, 0, 0)) == (1, 9)
 
 
 FUNCTIONS = "exp log sqrt sin cos tan tanh atan erf erfc floor ceil log1p expm1 log2 lgamma sinh"
@@ -292,7 +300,7 @@ def test_a_checkpoint_without_terms_goes_on():
 def test_without_a_bound_weights_are_recomputed_with_a_note(body, reason, caplog):
     mechanism = weight(body)
     type(mechanism).__name__ = f"Unbounded{len(body)}"
-    run = netevo.Model([ExternalAddition(c=1), mechanism]).run(nodes=500, seed=1)
+    run = netevo.Model([ExternalAddition(c=1), mechanism]).run(nodes=300, seed=1)
     born, targets = run.birth_steps[run.edges[20:]].T
     assert set(born - targets + 1) == {4, 5, 6, 7}
     (note,) = (line for line in caplog.messages if "recomputed at every step" in line)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from netevo.engine.core import tape
+from netevo.engine.core.intervals import LARGEST_EXPONENT
 from netevo.engine.tracing.symbols import Symbol, apply
 
 Rule = Callable[..., Any]
@@ -143,6 +144,14 @@ def library_of(function: Any) -> str | None:
         return "numpy"
     is_math = isinstance(function, BuiltinFunctionType) and function.__self__ is math
     return "math" if is_math else None
+
+
+def raise_as_math_does(name: str, x: Any) -> None:
+    """Give a way of its own to each error that a whole range of arguments causes."""
+    if name == "exp" and x > LARGEST_EXPONENT:
+        raise OverflowError("math range error")
+    if (name in ("log", "log2", "log10") and x <= 0) or (name == "sqrt" and x < 0):
+        raise ValueError("math domain error")
 
 
 def call(function: Any, library: str, arguments: tuple[Any, ...]) -> Any:

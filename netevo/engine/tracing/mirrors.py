@@ -69,6 +69,7 @@ class Mirrors:
 
     def __init__(self, recording: Recording, state: Callable[[NodeState, Any], Any]) -> None:
         self.refuse, self.state = recording.refuse, state
+        self._may_catch = False
         self._made: dict[Any, tuple[Any, Any]] = {}  # holds the originals, so that ids stay theirs
 
     def of(self, value: Any) -> Any:
@@ -93,18 +94,28 @@ class Mirrors:
             return self.of(function.__func__)(self.of(function.__self__), *arguments, **options)
         if library := functions.library_of(function):
             if Symbol in map(type, arguments) and not options:
+                if library == "math" and self._may_catch:
+                    functions.raise_as_math_does(function.__name__, arguments[0])
                 return functions.call(function, library, arguments)
             if all(type(x) in _PLAIN for x in (*arguments, *options.values())):
                 return self.of(function(*arguments, **options))
         elif search := _SEARCHES.get(id(function)):
             return search(self, *arguments, **options)
         elif isinstance(function, FunctionType):
-            return self.once(function, self._copy)(*arguments, **options)
+            return self._run(self.once(function, self._copy), arguments, options)
         elif function is super:
             return self._super(sys._getframe(2), *arguments)
         elif inner := self._unwrapped(function):
             return inner(*arguments, **options)
         self.refuse(f"it calls {getattr(function, '__name__', type(function).__name__)}")
+
+    def _run(self, copy: FunctionType, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        outer = self._may_catch
+        self._may_catch = outer or bool(copy.__code__.co_exceptiontable)
+        try:
+            return copy(*arguments, **options)
+        finally:
+            self._may_catch = outer
 
     def _unwrapped(self, function: Any) -> Any:
         if isinstance(function, functools.partial):
