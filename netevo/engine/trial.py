@@ -85,6 +85,9 @@ def _first_steps(
         elif original is not in_python:
             own.reading, own.compiled = original.reading, original.compiled
     machine.assemble()
+    for sampler in machine.samplers.values():
+        for factor in (sampler.factors[n] for n in range(sampler.factors.capacity)):
+            factor.traced &= bool(real.bindings[factor.hook.number].code)  # else it was left out
     state.restore_slots(machine, start)
     state.seed_streams(machine, seed, 0)
     core, outcomes, deadline = machine.core, list[Outcome](), monotonic() + SECONDS
