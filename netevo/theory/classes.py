@@ -78,7 +78,8 @@ class Classes:
 
     def _kernel(self, weight: Weight, degrees: Floats) -> Floats:
         if weight.function:
-            return np.array([float(weight.function(int(k))) for k in degrees])
+            taken = self._seen_as(weight.by, degrees, weight.owner)
+            return np.array([float(weight.function(int(k))) for k in taken])
         kernel = weight.kernel
         if 0 in (kernel.slope, kernel.power) and not kernel.connected:
             return np.full_like(degrees, kernel.offset + kernel.slope)
@@ -101,9 +102,6 @@ class Classes:
             )
         if not reads - set(DEGREE_READS):
             return _Factor(np.ones(1), lambda degrees: self._evaluate(part, degrees, {}))
-        writers = [name for name in ("netevo_step", "netevo_snapshot") if part.hook(name)]
-        if writers and part.name not in self._vouched:
-            raise NoTheory(f"The weight of --{part.name} reads state that {writers[0]} can change.")
         sample = sample_states(part)
         if sample.sampled:
             self.caveats.append(

@@ -17,6 +17,7 @@ from netevo.notebook import fields_html
 from netevo.theory import reports
 from netevo.theory.exponent import estimate_drift
 from netevo.theory.law import Floats, SolverError
+from netevo.theory.pasts import is_negligible
 from netevo.theory.prediction import SIMPLE_CAVEAT, Prediction, predict
 from netevo.theory.replicates import Replicates, simulate
 from netevo.theory.verdict import (
@@ -224,10 +225,12 @@ def compare(
     return attrs.evolve(judge(model, replicates, theory), data=overlay)
 
 
-def judge(model: Model, replicates: Replicates, theory: Prediction) -> Comparison:
+def judge(
+    model: Model, replicates: Replicates, theory: Prediction, false_alarm: float = FALSE_ALARM
+) -> Comparison:
     """The verdict on `theory`, given runs of `model` that have been made already."""
     own = theory if theory.model is model else _own_theory(model)
-    level = FALSE_ALARM / 2 / len(replicates.counts)
+    level = false_alarm / 2 / len(replicates.counts)
     checks, reasons = [], [SIMPLE_CAVEAT] * model.simple
     for degree, counts in replicates.counts.items():
         predicted = theory.of(degree)
@@ -275,10 +278,7 @@ def _exponent(
 def _start_caveats(replicates: Replicates, theory: Prediction) -> Sequence[str]:
     """The tests hold from a start of about one node's neighbourhood, or after as much turnover."""
     left = replicates.survivors
-    if (
-        left is None
-        or left <= (theory.of("total").mean_degree or 2 * (theory.mean_degree or 0)) + 2
-    ):
+    if left is None or is_negligible(left, theory):
         return []
     return [
         f"The starting graph is not negligible: about {left:,.0f} of its nodes are still there "

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -11,6 +11,7 @@ from netevo import registry
 from netevo.errors import PluginError
 from netevo.model import Model
 from netevo.parts import Part
+from netevo.theory.audit import all_bundled, keeps_behaviour
 
 if TYPE_CHECKING:
     from netevo.theory.prediction import Prediction
@@ -36,7 +37,7 @@ class TheoryEntry:
     source: str = ""
     table: int | None = None
     row: int | None = None
-    optional: tuple[str, ...] = ()
+    optional: tuple[str, ...] = attrs.field(default=(), converter=tuple[str, ...])
     directed: bool = False
     when: Callable[[Mechanisms, Prediction], bool] | None = None
     # Gives any of a_c, a_c_star, r_c, and `threshold`: (parameter, value) where the power law ends.
@@ -51,7 +52,11 @@ class TheoryEntry:
     def example_model(self) -> Model | None:
         if self.example is None:
             return None
-        parts = [Part.build(flag, values) for flag, values in self.example.items()]
+        meant, bundled = _classes_meant(self), registry.default().bundled_mechanisms
+        parts = [
+            Part.build(flag, values, bundled=flag in bundled and meant[flag] is bundled[flag])
+            for flag, values in self.example.items()
+        ]
         return Model(parts, directed=self.directed)
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,16 +79,37 @@ def registered() -> list[TheoryEntry]:
     return sorted(found, key=lambda entry: (entry.table is None, entry.table, entry.row))
 
 
-def describe(prediction: Prediction, active: Set[str]) -> Prediction:
+def _classes_meant(entry: TheoryEntry) -> dict[str, type]:
+    """What an entry means by each flag: its own plugin's class, or else the bundled one."""
+    loaded = registry.default()
+    meant = loaded.mechanisms | loaded.bundled_mechanisms
+    for hook in loaded.hook.netevo_theories.get_hookimpls():
+        offered: Any = hook.function()
+        if any(entry.name == one.name for one in offered or ()):
+            return meant | loaded.plugins[hook.plugin_name].mechanisms
+    return meant
+
+
+def _is_about(entry: TheoryEntry, parts: Sequence[Part]) -> bool:
+    meant = _classes_meant(entry)
+    return all(keeps_behaviour(part, meant.get(part.name, part.kind)) for part in parts)
+
+
+def describe(prediction: Prediction, active: set[str]) -> Prediction:
     """Add the most specific entry that applies, and the critical values of all that do."""
     model = prediction.model
-    acting = {part.name: part.mechanism for part in model.parts if part.name in active}
+    parts = [part for part in model.parts if part.name in active]
+    acting = {part.name: part.mechanism for part in parts}
     candidates = [
         entry
         for entry in registered()
         if entry.directed == model.directed
-        and set(entry.mechanisms) <= active <= {*entry.mechanisms, *entry.optional}
+        and active.issuperset(entry.mechanisms)
+        and active.issubset(entry.mechanisms + entry.optional)
     ]
+    # A flag is only a name, which a user's class may carry too.
+    if not (all_bundled(parts) and all(p.bundled for p in registry.default().plugins.values())):
+        candidates = [entry for entry in candidates if _is_about(entry, parts)]
     found: dict[str, Any] = {}
     for entry in sorted(candidates, key=lambda entry: len(entry.optional)):
         try:

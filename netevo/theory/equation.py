@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 
 import attrs
 
-from netevo.fields import Kernel
 from netevo.model import Model
 from netevo.theory.law import Law, NoTheory
 from netevo.theory.linear import Linear
@@ -32,6 +31,7 @@ class Equation:
     terms: tuple[Term, ...]
     view: Mapping[str, tuple[int, int]]
     inherits: float = 0.0
+    simple_ends: float | None = None  # in a simple graph, a newborn's edges: they cannot repeat
 
     def total(self, kind: str) -> float:
         return sum(term.rate for term in self.terms if term.kind == kind)
@@ -95,12 +95,16 @@ def _project(degree: str, model: Model, ledger: Ledger) -> tuple[Equation, list[
     if max(births) > _LARGEST_BIRTH_DEGREE:
         raise NoTheory(f"The theory takes newborns of up to {_LARGEST_BIRTH_DEGREE:,} edges.")
 
-    equation = Equation(degree, births, (), _view(degree, model, ledger, born), inherits)
+    simple_ends = None
+    if model.simple:
+        simple_ends = sum(k * share for k, share in _birth_degrees("total", ledger, born).items())
+    view = _view(degree, model, ledger, born)
+    equation = Equation(degree, births, (), view, inherits, simple_ends)
     terms: list[Term] = []
     caveats = []
     for declared in ledger.terms:
         term = attrs.evolve(declared, rate=declared.rate / born, weight=_acting(declared, ledger))
-        if term.kind in ("death", "cut") and _is_targeted(term):
+        if term.kind in ("death", "cut") and is_targeted(term):
             if degree != "total":
                 raise NoTheory(
                     f"--{term.owner} is not uniform: only the total degree has a theory."
@@ -109,7 +113,7 @@ def _project(degree: str, model: Model, ledger: Ledger) -> tuple[Equation, list[
                 f"--{term.owner} is not uniform, so it matters which nodes are neighbours. "
                 "The equation ignores such correlations."
             )
-        terms += _ends(term, degree)
+        terms += _ends(term, degree, model.directed)
     return attrs.evolve(equation, terms=tuple(terms)), caveats
 
 
@@ -147,7 +151,7 @@ def _acting(term: Term, ledger: Ledger) -> Weight | None:
     return attrs.evolve(term.weight, kernel=kernel, factors=factors)
 
 
-def _is_targeted(term: Term) -> bool:
+def is_targeted(term: Term) -> bool:
     if term.weight is None:
         return False
     kernel = term.weight.kernel
@@ -155,7 +159,7 @@ def _is_targeted(term: Term) -> bool:
     return not uniform or bool(term.weight.function or term.weight.factors)
 
 
-def _ends(term: Term, degree: str) -> Iterator[Term]:
+def _ends(term: Term, degree: str, directed: bool) -> Iterator[Term]:
     """The term's effect on one kind of degree."""
     any_end = Weight(term.owner, attrs.evolve(BY_DEGREE, by=degree))
     if term.kind == "death":
@@ -166,12 +170,21 @@ def _ends(term: Term, degree: str) -> Iterator[Term]:
             yield attrs.evolve(term, kind="loss", weight=term.weight or any_end)
     elif degree != "total" and term.end is None:
         raise NoTheory(f"--{term.owner} does not say whether its edge ends point in or out.")
-    elif degree == "total" and term.kind == "loss" and term.end in ("in", "out"):
-        by_end = Weight(term.owner, Kernel(by=term.end))
-        yield attrs.evolve(term, weight=term.weight or by_end)
+    elif directed and term.kind == "loss" and _depends_on_both(term, degree):
+        raise NoTheory(
+            f"What --{term.owner} takes from a node depends on which way its edges point, "
+            f"so the {DEGREE_NAMES[degree]} has no equation of its own."
+        )
     elif degree in ("total", term.end) or term.end == "either":
         share = 0.5 if degree != "total" and term.end == "either" else 1
         yield attrs.evolve(term, rate=term.rate * share, weight=term.weight or any_end)
+
+
+def _depends_on_both(loss: Term, degree: str) -> bool:
+    """Only a node with an in-edge can lose one, and a picked node loses either as it has them."""
+    if degree == "total":
+        return loss.end in ("in", "out")
+    return loss.end == "either" and loss.weight is not None
 
 
 def _linear(equation: Equation) -> Law | None:
@@ -183,6 +196,8 @@ def _linear(equation: Equation) -> Law | None:
             return None
         forms.append((term, *form))
     deleted = equation.total("death")
+    if equation.inherits and (deleted or equation.total("loss")):
+        return None
     thinning = 1 + deleted - 2 * equation.inherits
     if thinning <= 0:
         raise NoTheory(
@@ -199,8 +214,6 @@ def _linear(equation: Equation) -> Law | None:
     loss_slope = deleted + (equation.total("loss") / mean if mean else 0)
     linear = Linear(equation.births, gain_slope, gain_offset, loss_slope)
     if equation.inherits:
-        if loss_slope:
-            raise NoTheory("Inherited edges have a theory only under linear growth.")
         from netevo.theory.inheritance import solve_inheritance
 
         return solve_inheritance(linear, equation.inherits, mean)

@@ -27,6 +27,7 @@ _MOST_CELLS = 2 * 10**7
 _UNBOUNDED = 1.2  # a state has no upper end if its extreme is this far above its rare values
 _REMOTE = 3000  # times the mean degree: more than a hub reaches in a run of a usual size
 _VISIBLE = 0.02
+_SELDOM = 5e-5  # about the chance under the kernel k^1.1, whose hubs part from the rest slowly
 _MOST_ROUNDS = 2000
 _EMPTYING = 0.005  # a relative fall of the mean degree in one round that is followed to its end
 _VANISHED = 1e-5  # times the mean degree that uniform deletion would leave
@@ -57,14 +58,14 @@ def solve_nonlinear(equation: Equation, vouched: Set[str]) -> Law:
     system = _System(equation, vouched)
     guess = system.first_guess()
     if any(runs_away(*rates) for rates in system.hub_rates(guess)):
-        raise _condensation(equation, "rises faster than the degree")
+        raise _condensation(system, guess, "rises faster than the degree")
     means = system.search(guess)
     tails = [classify(*rates) for rates in system.hub_rates(means)]
     heaviest = max(tails, key=lambda tail: tail.heaviness)
     phase, caveats = heaviest.phase, list(system.classes.caveats)
     if phase == "condensation" or (phase == "power-law" and system.unbounded()):
         cause = "favours some nodes too much" if len(tails) > 1 else "favours hubs too much"
-        raise _condensation(equation, cause)
+        raise _condensation(system, guess, cause)
     if system.unbounded():
         phase, heaviest = "mixture", Tail(phase)
     if phase == "power-law" and len({tail.gamma for tail in tails} - {None}) > 1:
@@ -98,15 +99,24 @@ def _remembered(shares: Callable[[int], Floats]) -> Callable[[int], Floats]:
     return look_up
 
 
-def _condensation(equation: Equation, cause: str) -> NoTheory:
+def _condensation(system: _System, guess: _Means, cause: str) -> NoTheory:
+    """For an equation that lets hubs outgrow the network: whether runs show them doing so."""
+    equation = system.equation
     gains = [t.weight for t in equation.terms if t.kind == "gain" and t.weight]
     culprits = [w for w in gains if equation.linear_form(w) is None] or gains
     names = dict.fromkeys(
         name for w in culprits for name in [w.owner, *(p.name for p in w.factors)]
     )
+    weight = f"The weight from {', '.join(f'--{name}' for name in names)} {cause}"
+    if brake := system.brake():
+        return NoTheory(f"{weight}, but {brake}. The rate equation cannot tell which prevails.")
+    if system.breakaway_chance(guess.degree) < _SELDOM:
+        return NoTheory(
+            f"{weight}, so there is no stationary distribution. But a hub breaks away so seldom "
+            "that a run of a usual size need not show one."
+        )
     return NoTheory(
-        f"The weight from {', '.join(f'--{name}' for name in names)} {cause}: "
-        "a few nodes take a finite share of all edges, and the degrees never settle.",
+        f"{weight}: a few nodes take a finite share of all edges, and the degrees never settle.",
         "condensation",
     )
 
@@ -141,6 +151,8 @@ class _System:
         equation = self.equation
         added = equation.at_birth + equation.total("gain")
         lost = sum(t.rate for t in equation.terms if t.kind == "loss" and not t.times)
+        if lost >= added and any(term.times for term in equation.terms if term.kind == "gain"):
+            lost = 0  # `times` may raise the gains
         mean = net_ends(added, lost) / (1 + equation.total("death"))
         widths = np.gradient(self.chain.degrees)
         shares = widths * np.exp(-np.minimum(self.chain.degrees / (mean + 1), 800))
@@ -212,6 +224,35 @@ class _System:
             parts[term.kind].append(list(map(Leading, powers.tolist(), factors.tolist())))
         gain, loss, leave = (map(Leading.of_sum, zip(*p, strict=True)) for p in parts.values())
         return list(zip(gain, loss, leave, strict=True))
+
+    def brake(self) -> str | None:
+        """What acts on a hub of the network's own size in a way that the equation leaves out."""
+        for term in self.equation.terms:
+            assert term.weight is not None
+            far = self.far[term.weight]
+            steepest = {"gain": np.inf, "loss": 1, "death": 0}[term.kind]
+            if final_power(far).max() > steepest or (term.kind != "gain" and len(far) > 1):
+                return f"--{term.owner} can single those hubs out"
+        fresh = self.equation.simple_ends
+        if fresh is not None and self.equation.total("gain") > fresh + _TOLERANCE:
+            return "a simple graph denies hubs their repeated edges"
+        return None
+
+    def breakaway_chance(self, mean: float) -> float:
+        """That a node of twice the mean degree, among others of the mean, gets to a remote one."""
+        degrees = self.chain.degrees
+
+        def near(degree: float) -> Floats:
+            position = np.interp(degree, degrees, np.arange(len(degrees)))
+            split = np.maximum(1 - np.abs(np.arange(len(degrees)) - position), 0)
+            return np.outer(self.classes.shares, split)
+
+        start = max(2 * mean, mean + 2)
+        source, remote = near(start), degrees >= _REMOTE * start / 2
+        gain, loss, leave = self._rates(self._measure(near(mean)), self.table, degrees)
+        leave = np.broadcast_to(np.where(remote, 1, leave), source.shape)
+        shares = self.chain.solve(source, gain * ~remote, loss * ~remote, leave)
+        return float(shares[:, remote].sum())
 
     def remote_ends(self, means: _Means) -> float:
         """The share of edge ends on nodes of a degree far above the mean."""

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from netevo.errors import InputError
-from netevo.hook_state.watch import untouched
 from netevo.model import Model
 from netevo.notebook import fields_html
+from netevo.theory.audit import all_bundled, audit
 from netevo.theory.entries import TheoryEntry, describe
-from netevo.theory.equation import DEGREE_NAMES, solve_for
+from netevo.theory.equation import DEGREE_NAMES, is_targeted, solve_for
 from netevo.theory.law import Floats, Law, NoTheory
 from netevo.theory.rates import Ledger, collect
 
@@ -24,6 +25,7 @@ SIMPLE_CAVEAT = (
     "The theory is for a multigraph. A simple graph denies hubs their repeated edges, "
     "which matters most when gamma is below 3."
 )
+_SAME_MEAN = 1e-4  # relative: well above the solver's error
 _DEGREE_KEYS = ("degree", "phase", "regime", "mean_degree", "gamma", "k0", "k_shift", "omega")
 _MODEL_KEYS = ("label", "table", "row", "formula", "range", "source", "available", "exact")
 
@@ -168,20 +170,18 @@ class Prediction:
 
 def predict(model: Model) -> Prediction:
     """Solve the model's rate equation. A model without a theory gets a Prediction that says why."""
+    if all_bundled(model.parts):
+        return _predict(model)
+    from netevo.hook_state.watch import untouched  # it needs NumPy
+
     with untouched(model.parts):
-        prediction = _predict(model)
-    # Each mechanism's states are sampled on their own, from its own hook.
-    names = [name for part in model.parts for name in part.states]
-    for name in (name for name in names if names.count(name) > 1):
-        reason = f"Two mechanisms share the node state {name}, which the theory cannot follow."
-        return Prediction(model, prediction.label, "no-theory", (reason,))
-    return prediction
+        return _predict(model)
 
 
 def _predict(model: Model) -> Prediction:
     ledger = collect(model)
+    refusals = audit(model, ledger) or _declared_refusals(ledger) or _unmet_conditions(ledger)
     label = _label(model, ledger)
-    refusals = ledger.refusals or _unmet_conditions(model, ledger)
     if refusals:
         return Prediction(model, label, refusals[0].phase, tuple(map(str, refusals)))
     solved = {}
@@ -197,6 +197,8 @@ def _predict(model: Model) -> Prediction:
     if unsettled or (all(one.phase == "fixed" for one in solved.values()) and refusals):
         first = (unsettled or refusals)[0]
         return Prediction(model, label, first.phase, (str(first),))
+    if len(solved) > 1 and (reason := _contradiction(solved)):
+        return Prediction(model, label, "no-theory", (reason,))
     main = next(iter(solved.values()))
     return describe(attrs.evolve(main, directions=solved if model.directed else {}), ledger.active)
 
@@ -221,17 +223,41 @@ def _label(model: Model, ledger: Ledger) -> str:
     return "+".join([*sorted(words, key=words.__getitem__), *others])
 
 
-def _unmet_conditions(model: Model, ledger: Ledger) -> list[NoTheory]:
+def _declared_refusals(ledger: Ledger) -> list[NoTheory]:
+    """A mechanism names a phase for itself, and others in the model may overturn that."""
+    born, deleted = ledger.turnover
+    refusals = []
+    for name, refusal in ledger.refusals.items():
+        others = ledger.active - {name}
+        if refusal.phase == "accelerated" and len(ledger.refusals) == 1:
+            # Nothing at a steady rate can keep up, unless it takes whole hubs or the last node.
+            removals = [term for term in ledger.terms if term.kind != "gain"]
+            others &= ledger.alone | {
+                term.owner
+                for term in removals
+                if term.times or (term.kind == "death" and (deleted > born or is_targeted(term)))
+            }
+        if others and refusal.phase != "no-theory":
+            refusal = NoTheory(f"{refusal} With --{min(others)}, that need not hold.")
+        refusals.append(refusal)
+    return refusals
+
+
+def _contradiction(solved: Mapping[str, Prediction]) -> str | None:
+    """Each edge has one end of each kind, which terms with a wrong or missing `end` break."""
+    means = {name: one.mean_degree or 0.0 for name, one in solved.items()}
+    edges = [mean / (1 + (name == "total")) for name, mean in means.items()]
+    if math.isclose(min(edges), max(edges), rel_tol=_SAME_MEAN):
+        return None
+    listed = ", ".join(f"{name} {mean:.5g}" for name, mean in means.items())
+    return (
+        f"The declared rates give mean degrees that no directed network has ({listed}): "
+        'each edge needs one end="in" and one end="out".'
+    )
+
+
+def _unmet_conditions(ledger: Ledger) -> list[NoTheory]:
     for name in sorted(ledger.alone):
         if others := ", ".join(f"--{other}" for other in sorted(ledger.active - {name})):
             return [NoTheory(f"--{name} has a theory only on its own, and so none with {others}.")]
-    for part in model.parts:
-        # This hook is meant to set state, but nothing stops it from adding edges.
-        if part.hook("netevo_node_added") and not part.hook("netevo_rates"):
-            from netevo.theory.states import check_leaves_network_alone
-
-            try:
-                check_leaves_network_alone(part)
-            except NoTheory as refusal:
-                return [refusal]
     return []

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal, NoReturn
 
 import attrs
 
-from netevo.errors import NetevoError, PluginError
-from netevo.fields import Kernel
+from netevo.errors import InputError, NetevoError, PluginError
+from netevo.fields import DEGREES, Kernel
 from netevo.registry import describe_error
 from netevo.theory.law import NoTheory
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 OfDegree = Callable[[int], float]
 End = Literal["in", "out", "either"]
+Kind = Literal["gain", "loss", "cut", "death"]
 Degrees = float | Mapping[int, float]
 
 UNIFORM = Kernel(offset=1, slope=0)
@@ -33,13 +34,14 @@ class Weight:
     kernel: Kernel = UNIFORM
     function: OfDegree | None = None
     factors: tuple[Part, ...] = ()
+    by: str = "total"  # the kind of degree that `function` takes
 
 
 @attrs.frozen
 class Term:
     """Something that happens `rate` times a step. A weight of None picks a uniform edge end."""
 
-    kind: Literal["gain", "loss", "cut", "death"]
+    kind: Kind
     rate: float
     weight: Weight | None
     owner: str
@@ -67,7 +69,9 @@ class Ledger:
     active: set[str] = attrs.Factory(set)  # mechanisms that change the degrees
     alone: set[str] = attrs.Factory(set)
     vouched: set[str] = attrs.Factory(set)  # mechanisms whose weight is said not to change
-    refusals: list[NoTheory] = attrs.Factory(list)
+    described: set[str] = attrs.Factory(set)  # those that declared a term, if only at rate 0
+    onlookers: set[str] = attrs.Factory(set)  # those whose hooks are said only to record
+    refusals: dict[str, NoTheory] = attrs.Factory(dict)
 
     @property
     def turnover(self) -> tuple[float, float]:
@@ -82,6 +86,7 @@ class Rates:
     A `weight` is one of the mechanism's kernels (which weight plugins then multiply), or any
     function of degree. `times` multiplies a rate by the mean over nodes of a function of degree,
     as in `times=lambda k: k > 1` for a step that acts only if a random node has two edges.
+    In a directed model, `by` says which degree those functions take: "total", "in" or "out".
     """
 
     def __init__(self, model: Model, name: str, ledger: Ledger) -> None:
@@ -100,14 +105,17 @@ class Rates:
         and `incoming` more point inwards. With `inherits`, the newborn also links to each neighbour
         of a uniformly chosen node with that chance; both ends of those links are counted here.
         """
+        self._ledger.described.add(self._name)
         if _checked(rate, "rate"):
             birth = Birth(rate, _chances(degree), int(_checked(incoming, "incoming")), inherits)
             self._ledger.births.append(birth)
             self._ledger.active.add(self._name)
 
-    def remove_nodes(self, rate: float, weight: Kernel | OfDegree = UNIFORM) -> None:
+    def remove_nodes(
+        self, rate: float, weight: Kernel | OfDegree = UNIFORM, *, by: str | None = None
+    ) -> None:
         """Nodes deleted with their edges. What their neighbours lose is counted here."""
-        self._add(Term("death", rate, self._weight(weight or UNIFORM), self._name), None)
+        self._add("death", rate, weight or UNIFORM, None, None, by)
 
     def attach(
         self,
@@ -116,12 +124,13 @@ class Rates:
         *,
         end: End | None = None,
         times: OfDegree | None = None,
+        by: str | None = None,
     ) -> None:
         """Edge ends given to existing nodes: two for each edge between old nodes.
 
         For a theory of in- and out-degrees, `end` says which the node gains.
         """
-        self._add(Term("gain", rate, self._weight(weight or UNIFORM), self._name, end), times)
+        self._add("gain", rate, weight or UNIFORM, end, times, by)
 
     def detach(
         self,
@@ -130,22 +139,29 @@ class Rates:
         *,
         end: End | None = None,
         times: OfDegree | None = None,
+        by: str | None = None,
     ) -> None:
         """Edge ends taken from nodes that have some: by default, uniformly chosen ends."""
-        self._add(Term("loss", rate, self._weight(weight), self._name, end), times)
+        self._add("loss", rate, weight, end, times, by)
 
     def remove_edges(
-        self, rate: float, weight: Kernel | OfDegree | None = None, *, times: OfDegree | None = None
+        self,
+        rate: float,
+        weight: Kernel | OfDegree | None = None,
+        *,
+        times: OfDegree | None = None,
+        by: str | None = None,
     ) -> None:
         """Edges deleted: uniformly chosen ones, or one of the edges of a node picked by weight."""
-        self._add(Term("cut", rate, self._weight(weight), self._name), times)
+        self._add("cut", rate, weight, None, times, by)
 
     def age_power(self, power: float) -> None:
         """For a weight plugin: its whole factor is age**power."""
         self._ledger.age_powers[self._name] = power
 
     def no_effect(self) -> None:
-        """The mechanism's step and snapshot hooks only record: they change no edge or weight."""
+        """The mechanism's hooks change no edge or weight, although their code does not show it."""
+        self._ledger.onlookers.add(self._name)
         self.fixed_weight()
 
     def fixed_weight(self) -> None:
@@ -168,23 +184,40 @@ class Rates:
         """Put `word` in the model's label, in place of the flag's name, if `when` is true."""
         self._ledger.labels.setdefault(self._name, {}).update({word: position} if when else {})
 
-    def _weight(self, weight: Kernel | OfDegree | None) -> Weight | None:
+    def _weight(self, weight: Kernel | OfDegree | None, by: str) -> Weight | None:
         if weight is None:
             return None
         if not isinstance(weight, Kernel):
             if not callable(weight):
                 raise ValueError(f"a weight is a kernel or a function of degree, not {weight!r}")
-            return Weight(self._name, function=weight)
+            return Weight(self._name, function=weight, by=by)
         declared = any(weight in part.kernels.values() for part in self._model.parts)
         return Weight(self._name, weight, factors=self._model.factors(weight) if declared else ())
 
-    def _add(self, term: Term, times: OfDegree | None) -> None:
-        if term.end not in (None, "in", "out", "either"):
-            raise ValueError(f"end must be in, out or either, not {term.end!r}")
-        if _checked(term.rate, "rate"):
-            self._ledger.terms.append(attrs.evolve(term, times=self._weight(times)))
+    def _add(
+        self,
+        kind: Kind,
+        rate: float,
+        weight: Kernel | OfDegree | None,
+        end: End | None,
+        times: OfDegree | None,
+        by: str | None,
+    ) -> None:
+        if end not in (None, "in", "out", "either"):
+            raise ValueError(f"end must be in, out or either, not {end!r}")
+        if by not in (None, *DEGREES):
+            raise ValueError(f"by must be total, in or out, not {by!r}")
+        if self.directed and end and not by and (callable(weight) or callable(times)):
+            raise InputError(
+                "which degree does the function take? In a directed model, "
+                'give by="in", by="out" or by="total" beside end'
+            )
+        picks, scales = (self._weight(one, by or "total") for one in (weight, times))
+        self._ledger.described.add(self._name)
+        if _checked(rate, "rate"):
+            self._ledger.terms.append(Term(kind, rate, picks, self._name, end, scales))
             self._ledger.active.add(self._name)
-            self._ledger.active.update(p.name for p in (term.weight.factors if term.weight else ()))
+            self._ledger.active.update(part.name for part in (picks.factors if picks else ()))
 
 
 def collect(model: Model) -> Ledger:
@@ -194,13 +227,10 @@ def collect(model: Model) -> Ledger:
         try:
             if part.hook("netevo_rates"):
                 part.call("netevo_rates", rates=Rates(model, part.name, ledger))
-            elif part.hook("netevo_step") or part.hook("netevo_snapshot"):
-                raise NoTheory(
-                    f"--{part.name} can change the network, and has no netevo_rates hook."
-                )
         except NoTheory as refusal:
-            ledger.refusals.append(refusal)
+            ledger.refusals[part.name] = refusal
             ledger.active.add(part.name)
+            ledger.described.add(part.name)
         except Exception as error:
             said = str(error) if isinstance(error, NetevoError) else describe_error(error)
             raise PluginError(f"{part.name}.netevo_rates: {said}") from error

@@ -92,31 +92,6 @@ class _OwnState:
         self.value = float(value)
 
 
-class _Onlooker(_Newborn):
-    """Stands in for `net` to learn whether a hook only looks: every question gets the answer 1."""
-
-    step = stage_step = node_count = edge_count = 1
-
-    def degree(self, node: int) -> int:
-        return 1
-
-    in_degree = out_degree = age = birth_number = degree
-
-
-def check_leaves_network_alone(part: Part) -> None:
-    """Refuse a `netevo_node_added` hook that does more than read numbers and set state."""
-    try:
-        with _seeded_globals():
-            net = _Onlooker()
-            for index in range(256):
-                net._restart(index, (index + 0.5) / 256)
-                _birth_state(part, net, _OwnState.NODE)
-    except _Forbidden as used:
-        raise NoTheory(
-            f"--{part.name} uses {used} when a node is added, and has no netevo_rates hook."
-        ) from None
-
-
 def sample_states(part: Part) -> Sample:
     """The distribution of a mechanism's node state at birth."""
     firsts, shares = _unit_rule()

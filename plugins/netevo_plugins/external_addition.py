@@ -47,14 +47,14 @@ class ExternalAddition:
     def netevo_rates(self, rates: netevo.Rates) -> None:
         rates.label("Pe", position=1, when=self.arrivals.mean and self.b)
         rates.label("Re", position=3, when=self.arrivals.mean and self.a)
-        if self.theta:
-            rates.no_theory("with theta > 0 the mean degree grows without end.", "accelerated")
         if self.arrivals.schedule:
             rates.no_theory(
                 "a list of c has no long run; to draw from it, add distribution=sample."
             )
         rates.add_nodes(1, dict(enumerate(self.arrivals.law)) or self.arrivals.mean)
         rates.attach(self.arrivals.mean, self.kernel, end="in")
+        if self.theta and self.arrivals.mean:
+            rates.no_theory("with theta > 0 the mean degree grows without end.", "accelerated")
 
     @netevo.hookimpl
     def netevo_prepare(self, plan: netevo.Plan) -> None:

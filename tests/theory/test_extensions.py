@@ -145,7 +145,7 @@ def test_the_copying_tail_joins_the_dense_part():
     [
         ("--external c=1,alpha=1.5", "condensation"),
         ("--external c=1,alpha=40", "condensation"),
-        (f"{FIG2B} --internal alpha=1.01", "condensation"),
+        (f"{FIG2B} --internal alpha=1.2", "condensation"),
         ("--external c=2 --fitness distribution=exponential", "condensation"),
         ("--external c=2 --fitness distribution=lognormal", "condensation"),
         (

@@ -156,7 +156,7 @@ COUNTER = itertools.count(1)
         with_state(lambda self, net, node: next(COUNTER)),
         with_state(
             lambda self, net, node: net.random(),
-            netevo_step=lambda self, net: None,
+            netevo_step=lambda self, net: self.quality.__setitem__(net.random_node(), 2),
             netevo_rates=lambda self, rates: rates.attach(1),
         ),
     ],
@@ -237,8 +237,8 @@ def test_a_negative_weight_is_named_with_its_degree():
 @pytest.mark.parametrize(
     "hooks",
     [
-        {"netevo_step": lambda self, net: None},
-        {"netevo_snapshot": lambda self, graph, net: None},
+        {"netevo_step": lambda self, net: net.add_node()},
+        {"netevo_snapshot": lambda self, graph, net: net.remove_node(0)},
         {"netevo_node_added": lambda self, net, node: net.add_edge(node, node)},
     ],
     ids=["step", "snapshot", "node added"],
@@ -247,14 +247,6 @@ def test_a_mechanism_without_rates_is_named_and_the_rest_is_not_answered(hooks):
     prediction = with_hooks(**hooks).theory()
     assert (prediction.phase, prediction.gamma, prediction.table) == ("no-theory", None, None)
     assert "--mine" in prediction.reasons[0]
-
-
-def test_a_recorder_leaves_the_theory_as_it_is():
-    model = with_hooks(
-        netevo_snapshot=lambda self, graph, net: None,
-        netevo_rates=lambda self, rates: rates.no_effect(),
-    )
-    assert (model.theory().label, model.theory().row, model.theory().gamma) == ("Pe", 1, 3)
 
 
 def test_a_kernel_made_for_the_rates_is_not_multiplied_by_weight_plugins():

@@ -1,0 +1,210 @@
+"""Whether the declared rates account for all that a model's hooks can do."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import permutations
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from netevo import registry
+from netevo.parts import Part, hook_attributes
+from netevo.theory.law import NoTheory
+
+if TYPE_CHECKING:
+    from netevo.model import Model
+    from netevo.theory.rates import Ledger
+    from netevo.theory.reach import Reach
+
+RATES, WEIGHT, BIRTH = "netevo_rates", "netevo_weight", "netevo_node_added"
+_ACTING = ("netevo_step", BIRTH, "netevo_snapshot")
+_TERMS = ("add_nodes", "remove_nodes", "attach", "detach", "remove_edges")
+
+
+class Hook:
+    """One hook of one mechanism. Its code is read only if that is needed."""
+
+    def __init__(self, part: Part, name: str) -> None:
+        self.part, self.name = part, name
+
+    @cached_property
+    def reach(self) -> Reach:
+        from netevo.theory.reach import Reach
+
+        method = self.part.hook(self.name)
+        assert method is not None
+        return Reach(method)
+
+    def replaced_since(self, cls: type) -> str | None:
+        """The hook, or a method that it calls, if that is not the one which `cls` has."""
+        kind = self.part.kind
+        if kind is cls:
+            return None
+        own = hook_attributes(kind)[self.name]
+        for name in (own, *dir(kind)):
+            member = inspect.getattr_static(kind, name)
+            is_other = member is not inspect.getattr_static(cls, name, None)
+            if is_other and (name == own or (_is_code(name, member) and self.reach.can_name(name))):
+                return name
+        return None
+
+    @cached_property
+    def unseen(self) -> str | None:
+        """Why the mechanism's `netevo_rates` cannot speak for this hook, if it cannot."""
+        author = _author(self.part.kind)
+        if author is None:
+            return f"it has no {RATES} hook"
+        replaced = self.replaced_since(author) or self._given_function(author)
+        return replaced and f"the {RATES} of {author.__name__} was not written for its {replaced}"
+
+    @property
+    def replaces_change(self) -> bool:
+        """Whether the hook stands in for one that made the changes which the rates describe."""
+        from netevo.theory.reach import Reach
+
+        author = _author(self.part.kind)
+        attribute = hook_attributes(author).get(self.name) if author else None
+        if attribute is None or not self.unseen:
+            return False
+        original = Reach(inspect.getattr_static(author, attribute).__get__(self.part.mechanism))
+        return bool(original.change or original.doubt(original.hands_on_net))
+
+    def _given_function(self, author: type) -> str | None:
+        """A field that the hook calls, with another function than the rates' author put there."""
+        for field in getattr(author, "__attrs_attrs__", ()):
+            value = getattr(self.part.mechanism, field.name, None)
+            is_given = callable(value) and field.init and value is not field.default
+            is_called = is_given and self.reach.can_name(field.name)
+            if is_called and not Hook(self.part, RATES).reach.can_name(field.name):
+                return str(field.name)
+        return None
+
+
+def _author(kind: type) -> type | None:
+    """The class in whose body a mechanism's rates are written."""
+    attribute = hook_attributes(kind).get(RATES)
+    return next((cls for cls in kind.__mro__ if attribute in vars(cls)), None)
+
+
+def _is_code(name: str, member: Any) -> bool:
+    if name.startswith("__") and name != "__call__":
+        return False
+    is_field = inspect.ismemberdescriptor(member)
+    return callable(member) or (hasattr(member, "__get__") and not is_field)
+
+
+def all_bundled(parts: Iterable[Part]) -> bool:
+    bundled = registry.default().bundled_mechanisms
+    return all(part.kind is bundled.get(part.name) for part in parts)
+
+
+def keeps_behaviour(part: Part, cls: type) -> bool:
+    """Whether a mechanism is of this class, or of a subclass that acts just as it does."""
+    if part.kind is cls:
+        return True
+    if not isinstance(part.mechanism, cls):
+        return False
+    hooks = {*hook_attributes(cls), RATES, WEIGHT}.intersection(hook_attributes(part.kind))
+    fields = attrs.fields(part.kind) if attrs.has(part.kind) else ()
+    derived = any(not (field.init or field.inherited) for field in fields)  # such as a kernel
+    return not derived and not any(Hook(part, name).replaced_since(cls) for name in hooks)
+
+
+def audit(model: Model, ledger: Ledger) -> list[NoTheory]:
+    """A refusal for each hook that the theory has not seen. Stale promises leave the ledger."""
+    if all_bundled(model.parts):  # their tests answer for them, and reading code takes time
+        return []
+    acting = [
+        Hook(p, name) for p in model.parts for name in _ACTING if name in hook_attributes(p.kind)
+    ]
+    weights = [
+        Hook(p, WEIGHT)
+        for p in model.parts
+        if WEIGHT in hook_attributes(p.kind)
+        and (p.name in ledger.active or p.name in ledger.age_powers)
+    ]
+    for weight in weights:
+        if weight.unseen:
+            ledger.vouched.discard(weight.part.name)
+            if ledger.age_powers.pop(weight.part.name, None) is not None:
+                ledger.active.add(weight.part.name)
+    reasons = []
+    for hook in acting:
+        if reason := _unaccounted(hook, acting, ledger):
+            reasons.append(reason)
+            ledger.active.add(hook.part.name)
+            ledger.labels.pop(hook.part.name, None)
+    reasons += [reason for weight in weights for reason in _unsteady(weight, acting, ledger)]
+    reasons += _shared_states(model, weights)
+    return [NoTheory(reason) for reason in dict.fromkeys(reasons)]
+
+
+def _unaccounted(hook: Hook, acting: list[Hook], ledger: Ledger) -> str | None:
+    """Why a hook may change the network in a way that no rates describe."""
+    part = hook.part
+    if not hook.unseen and (
+        part.name in ledger.described or any(map(Hook(part, RATES).reach.can_name, _TERMS))
+    ):
+        return None
+    lack = hook.unseen or f"its {RATES} declares no such change"
+    deed = hook.reach.change and f"calls {hook.reach.change}"
+    if not deed and hook.replaces_change:
+        return f"--{part.name} has no rates of its own: {lack}."
+    if not deed and (hook.unseen or part.name not in ledger.onlookers):
+        deed = _doubt(hook, acting) or _steering(hook, acting)
+    return deed and f"--{part.name} can change the network: its {hook.name} {deed}, and {lack}."
+
+
+def _doubt(hook: Hook, acting: list[Hook]) -> str | None:
+    # One hook may keep `net` for another.
+    return hook.reach.doubt(any(h.reach.hands_on_net for h in acting if h.part is hook.part))
+
+
+def _steering(hook: Hook, acting: list[Hook]) -> str | None:
+    """How a hook changes what another one goes by, when that one changes the network."""
+    for other in acting:
+        name = None if other is hook else _written(hook, other.reach.reads)
+        if name and (other.reach.change or _doubt(other, acting)):
+            return f"can change {name}, which the {other.name} of --{other.part.name} reads"
+    return None
+
+
+def _written(hook: Hook, places: dict[Hashable, str]) -> str | None:
+    shared = places.keys() & hook.reach.writes.keys()
+    return min((places[place] or "a value" for place in shared), default=None)
+
+
+def _unsteady(weight: Hook, acting: list[Hook], ledger: Ledger) -> Iterator[str]:
+    """Why a weight may not stay one function of the degree and of the state at birth."""
+    from netevo.theory.reach import state_place
+
+    part = weight.part
+    states = {state_place(name, state) for name, state in part.states.items()}
+    inputs = dict(weight.reach.reads)
+    birth = next((hook for hook in acting if hook.part is part and hook.name == BIRTH), None)
+    if birth and not states.isdisjoint(inputs):
+        inputs = {p: name for p, name in birth.reach.reads.items() if p not in states} | inputs
+    for hook in acting:
+        promised = ledger.vouched if hook.part is part else ledger.onlookers
+        if hook.part.name in promised and not hook.unseen:
+            continue
+        later = {p: name for p, name in inputs.items() if hook is not birth or p not in states}
+        if name := _written(hook, later):
+            yield (
+                f"The weight of --{part.name} depends on {name}, "
+                f"which the {hook.name} of --{hook.part.name} can change."
+            )
+
+
+def _shared_states(model: Model, weights: list[Hook]) -> Iterator[str]:
+    """Each weight's states are sampled on their own, from its own hook and its own defaults."""
+    weighing = [hook.part.name for hook in weights]
+    for part, other in permutations(model.parts, 2):
+        for name in sorted(part.states.keys() & other.states.keys()):
+            own, theirs = part.states[name], other.states[name]
+            other_default = theirs.has_default and theirs.default != own.default
+            if part.name in weighing and (other.name in weighing or other_default):
+                yield f"Two mechanisms share the node state {name}, which the theory cannot follow."

@@ -1,0 +1,63 @@
+"""Whether a model's theory is about a given run, which may have begun as something else."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import attrs
+
+from netevo.plan import Plan
+from netevo.theory.prediction import Prediction, predict
+
+if TYPE_CHECKING:
+    from netevo.run import Run
+
+OTHER_PAST = "other-past"  # the phase of a prediction that is withheld from a run
+_SMALL_START = 0.05  # up to this share of the nodes and edges, a start distorts only the tail
+
+
+def is_negligible(nodes: float, theory: Prediction) -> bool:
+    """Whether so many nodes of another origin are no more than about one node's neighbourhood."""
+    return nodes <= (theory.of("total").mean_degree or 2 * (theory.mean_degree or 0)) + 2
+
+
+def has_other_stages(run: Run, theory: Prediction) -> bool:
+    """Whether nodes that lived under another model still count in the run."""
+    stages = run.origin.stages
+    # A stage with the same model and seed as the one before can only be other code.
+    changes = (
+        step
+        for (_, *before), (step, *after) in pairwise(stages)
+        if before[0] != after[0] or before == after
+    )
+    last = max(changes, default=1)
+    return last > 1 and not is_negligible(int((run.birth_steps < last).sum()), theory)
+
+
+def theory_of(run: Run, degree: str) -> Prediction:
+    """The prediction for this run: its model's, unless its past says otherwise."""
+    theory = predict(run.model)
+    own = theory.of(degree)
+    if not own.available:
+        return own
+    if has_other_stages(run, theory):
+        return _withheld(own, "the run's stages have different models")
+    left = int((run.birth_steps == 0).sum())
+    edges = run.origin.start_edges * left / max(run.origin.start_nodes, 1)
+    size = max(left, (2 * edges) ** 0.5)  # of a complete graph that weighs as much
+    if is_negligible(size, theory) or size <= _usual_start(run):
+        return own
+    if max(left / run.node_count, edges / max(run.edge_count, 1)) > _SMALL_START:
+        return _withheld(own, "much of the network is its starting graph")
+    return attrs.evolve(own, reasons=(*own.reasons, "The starting graph is not negligible."))
+
+
+def _usual_start(run: Run) -> int:
+    plan = Plan(run.model.given, run.model.simple, run.model.directed)
+    plan.prepare()
+    return plan.start_size
+
+
+def _withheld(theory: Prediction, reason: str) -> Prediction:
+    return Prediction(theory.model, theory.label, OTHER_PAST, (reason,), theory.degree)
