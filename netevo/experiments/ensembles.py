@@ -16,6 +16,8 @@ from netevo.model import Model
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from netevo.theory import Prediction
+
 
 class Ensemble(Sweep):
     """A sweep of one point that also keeps `degree_counts`: nodes by run (row) and degree."""
@@ -50,6 +52,16 @@ class Ensemble(Sweep):
     def _summarised(self, column: str) -> float | None:
         value: float | None = self.summary().values(column)[0]
         return value
+
+    def theory(self) -> Prediction:
+        """The prediction for these runs' total degree, which a large start can rule out."""
+        from netevo.theory.pasts import theory_of
+
+        design, finished = self._design, np.flatnonzero(self.degree_counts.any(axis=1))
+        has_start = design and (design.start is not None or design.sizes.get("start_nodes"))
+        if has_start and len(finished):
+            return theory_of(self.run(int(finished[0])), "total")
+        return self.model.theory().of("total")
 
     def plot_degrees(self, ax: Axes | None = None, *, cumulative: bool = False) -> Axes:
         """Draw the distribution of total degree, with error bars and the theory."""

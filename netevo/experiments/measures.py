@@ -121,8 +121,9 @@ def _fitted_drift(prediction: Prediction, run: Run) -> float | None:
     import numpy as np
 
     from netevo.theory.exponent import estimate_drift
+    from netevo.theory.pasts import has_other_stages
 
-    if prediction.law is None or prediction.law.linear is None:
+    if prediction.law is None or prediction.law.linear is None or has_other_stages(run, prediction):
         return None
     if prediction.degree == "total":
         return estimate_drift(prediction.law.linear, run.degree_counts)

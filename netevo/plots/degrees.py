@@ -11,6 +11,7 @@ from netevo.errors import InputError
 from netevo.plots import canvas
 from netevo.theory.equation import DEGREE_NAMES
 from netevo.theory.law import Floats
+from netevo.theory.pasts import OTHER_PAST, theory_of
 from netevo.theory.replicates import degree_counts
 from netevo.theory.verdict import at_least
 
@@ -30,7 +31,7 @@ def plot_degrees(
     cumulative: bool = False,
     degree: str | None = None,
 ) -> Axes:
-    """Draw a run's degree distribution on log axes, with its model's theory if there is one.
+    """Draw a run's degree distribution on log axes, with the theory if there is one for it.
 
     In a directed run `degree` is `"in"` (the default), `"out"` or `"total"`.
     """
@@ -43,9 +44,17 @@ def plot_degrees(
         label_axes(ax, degree, cumulative, counts)
         return canvas.say_empty(ax, "no node has a degree above 0")
     draw_counts(ax, counts, cumulative, label=f"simulation, {run.node_count:,} nodes")
-    prediction = run.model.theory().of(degree) if theory else None
+    return finish(ax, theory_of(run, degree) if theory else None, degree, cumulative, counts)
+
+
+def finish(
+    ax: Axes, prediction: Prediction | None, degree: str, cumulative: bool, counts: Floats
+) -> Axes:
+    """Add the theory's curve, or why it is not for these runs; then the labels and the legend."""
     if prediction and prediction.available:
         draw_theory(ax, prediction, cumulative)
+    elif prediction and prediction.phase == OTHER_PAST:
+        ax.set_title(f"no theory: {prediction.reasons[0]}", fontsize="medium")
     label_axes(ax, degree, cumulative, counts)
     ax.legend(frameon=False)
     return ax

@@ -114,12 +114,7 @@ def draw_ensemble_degrees(
     if not counts[:, 1:].any():
         return canvas.say_empty(ax, "no run has a node with an edge")
     degrees.draw_counts(ax, counts, cumulative, label=f"simulation, {len(counts):,} runs")
-    prediction = ensemble.model.theory().of("total")
-    if prediction.available:
-        degrees.draw_theory(ax, prediction, cumulative)
-    degrees.label_axes(ax, "total", cumulative, counts)
-    ax.legend(frameon=False)
-    return ax
+    return degrees.finish(ax, ensemble.theory(), "total", cumulative, counts)
 
 
 def positions(ax: Axes, axis: Axis, name: str, values: Sequence[Any]) -> dict[Any, float]:
