@@ -131,14 +131,13 @@ def audit(model: Model, ledger: Ledger) -> list[NoTheory]:
             ledger.vouched.discard(weight.part.name)
             if ledger.age_powers.pop(weight.part.name, None) is not None:
                 ledger.active.add(weight.part.name)
-    reasons = []
+    reasons = list(_shared_states(model, weights))
     for hook in acting:
         if reason := _unaccounted(hook, acting, ledger):
             reasons.append(reason)
             ledger.active.add(hook.part.name)
             ledger.labels.pop(hook.part.name, None)
     reasons += [reason for weight in weights for reason in _unsteady(weight, acting, ledger)]
-    reasons += _shared_states(model, weights)
     return [NoTheory(reason) for reason in dict.fromkeys(reasons)]
 
 
