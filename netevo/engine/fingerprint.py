@@ -5,10 +5,14 @@ from __future__ import annotations
 import enum
 import hashlib
 import inspect
+import json
 import os
+import sys
 import warnings
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +20,8 @@ import numpy as np
 
 from netevo.engine.bytecode import scan
 from netevo.fields import Kernel, NodeState
-from netevo.hook_state.holders import SCALARS
-from netevo.hook_state.reach import Link, Reach
+from netevo.hook_state.holders import SCALARS, plain_pickle
+from netevo.hook_state.reach import LARGE, Link, Reach
 from netevo.hook_state.watch import as_given, roots, undone_for
 
 if TYPE_CHECKING:
@@ -33,6 +37,29 @@ def model_digest(model: Model) -> str:
         values = repr((model.to_dict(), model.simple, model.directed))
         # A sweep builds further mechanisms, so what their constructors read counts too.
         return Digests(Reach(found, constructors=True)).of([values, found])
+
+
+def imported_code(model: Model) -> list[Any]:
+    """The plugins' code that a worker imports for itself, where the rest is sent to it."""
+    import cloudpickle
+
+    sent = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+    with as_given(model.parts):
+        reach = Reach(roots(model.parts))
+    found = []
+    for one in reach.objects.values():
+        if isinstance(one, FunctionType | type | ModuleType) and reach.is_own(one):
+            home = one.__name__ if isinstance(one, ModuleType) else one.__module__
+            is_local = "<locals>" in getattr(one, "__qualname__", "")
+            if home in sys.modules and home not in sent and not is_local:
+                found.append(one)
+    return found
+
+
+def code_digest(model: Model, code: list[Any]) -> str:
+    """A digest of some of a model's code, with the values that it reads."""
+    with as_given(model.parts):
+        return Digests(Reach(roots(model.parts))).of(code)
 
 
 def value_digest(value: Any) -> str:
@@ -59,6 +86,11 @@ class Digests:
     def _text(self, value: Any, depth: int) -> str:
         if type(value) in SCALARS:
             return ascii(value)
+        if id(value) not in self._known and type(value) in (dict, list) and len(value) >= LARGE:
+            with suppress(TypeError, ValueError, RecursionError):  # far quicker, where it works
+                text = json.dumps(value) if plain_pickle(value) else None
+                if text:
+                    self._known[id(value)] = hashlib.sha256(text.encode()).hexdigest(), value
         if id(value) not in self._known:
             if depth == _DEEPEST:
                 self._waiting.append(value)
@@ -69,6 +101,7 @@ class Digests:
                 (label, self._text(child, depth + 1))
                 for label, child in self._reach.links(value)
                 if not inspect.ismemberdescriptor(child)  # a class loses its slots as it travels
+                and not isinstance(getattr(type(value), label[1:], None), cached_property)
             ]
             is_unordered = isinstance(value, set | frozenset)
             facts.append(sorted(text for _, text in links) if is_unordered else links)

@@ -6,6 +6,7 @@ import logging
 from typing import TYPE_CHECKING, Any
 
 import netevo
+from netevo.engine.fingerprint import code_digest, imported_code
 from netevo.errors import NetevoError
 from netevo.experiments import measures as measuring
 from netevo.experiments.design import COUNTS, PREDICTIONS, Design
@@ -47,12 +48,18 @@ class RowMaker:
         self._seeds: list[int] = []
         self._points: dict[int, tuple[Model, Prediction | None]] = {}
         self._notes = _FewNotes()
-        self._sender = (netevo.__version__, design.grid.model.fingerprint())
+
+    def __getstate__(self) -> dict[str, Any]:
+        code = imported_code(self._design.grid.model)
+        return vars(self) | {"_code": code, "_sender": self._installed(code)}
+
+    def _installed(self, code: list[Any]) -> tuple[str, str]:
+        return netevo.__version__, code_digest(self._design.grid.model, code)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Installed plugins travel by name, and a cluster may have other code under that name.
         vars(self).update(state)
-        if self._sender != (netevo.__version__, self._design.grid.model.fingerprint()):
+        if state["_sender"] != self._installed(state["_code"]):
             raise NetevoError(
                 "its netevo, its plugins or the data that they read differ from those here"
             )

@@ -14,6 +14,7 @@ import fractions
 import functools
 import itertools
 import random
+import sys
 import types
 from collections.abc import Iterator
 from typing import Any
@@ -22,6 +23,8 @@ import attrs
 import numpy as np
 
 from netevo.engine.generators import exchange_state, is_generator, state_of
+from netevo.engine.network import Network
+from netevo.engine.node_view import NodeView
 from netevo.errors import InputError
 from netevo.hook_state import holders
 from netevo.hook_state.holders import ABSENT, Holder
@@ -34,6 +37,10 @@ _EMPTY = (
     *(collections.Counter, collections.OrderedDict, collections.defaultdict, collections.deque),
 )
 _TYPES = {kind.__name__: kind for kind in _EMPTY}
+ADVICE = (
+    "which has no plain form. Keep state in numbers, text, arrays, lists, dicts and sets, "
+    "and a memo under functools.cache"
+)
 _PLAIN = {type(None), bool, int, float, str}
 
 
@@ -56,7 +63,12 @@ class Encoder:
         self._kept: list[Any] = []  # so that no id is used twice
 
     def add(self, path: str, holder: Holder, before: Any, now: Any) -> None:
-        if isinstance(holder, holders.Named):
+        if isinstance(holder, holders.Tree):
+            holder = _outermost(holder)
+            now = holder.read()
+        elif isinstance(holder, holders.Position) and not now:
+            self.refuse(path.removesuffix("[]"), holder.target)
+        elif isinstance(holder, holders.Named):
             names = (n for n in before | now if before.get(n, ABSENT) is not now.get(n, ABSENT))
             now = {name: now.get(name, ABSENT) for name in names}
         if (contents := self._contents(path, holder, now)) is not None:
@@ -88,7 +100,9 @@ class Encoder:
 
     def _attribute(self, path: str, holder: Holder, name: str, value: Any) -> Any:
         is_memo = isinstance(getattr(type(holder.target), name, None), functools.cached_property)
-        if value is ABSENT or (is_memo and self._shell(value) is None and not _is_simple(value)):
+        if value is ABSENT or isinstance(value, Network | NodeView):  # `net` ends with its run
+            return ["absent"]
+        if is_memo and self._shell(value) is None and not _is_simple(value):
             return ["absent"]
         return self._encode(path, value)
 
@@ -128,6 +142,8 @@ class Encoder:
             self.state.new.append(entry := [self._shell(value)])
             if entry[0] is None:
                 entry[0] = self._live(path, value)
+            elif entry[0][0] == "igraph":
+                entry[0][1:] = self._all(path, entry[0][1:])
             elif entry[0][0] == "empty":
                 entry[0][1:] = self._all(path, entry[0][1:])
                 self._waiting.append((path, value, entry))
@@ -138,6 +154,8 @@ class Encoder:
         kind = type(value)
         if kind is np.ndarray and not value.dtype.hasobject:
             return ["array", value.copy()]
+        if kind is getattr(sys.modules.get("igraph"), "Graph", None):
+            return ["igraph", *value.__reduce__()[1]]
         if kind is itertools.count:
             return ["count", *count_arguments(value)]
         if kind in (random.Random, np.random.RandomState, np.random.Generator):
@@ -165,6 +183,11 @@ class Encoder:
         return ["live", len(self.state.live) - 1]
 
 
+def _outermost(holder: Holder) -> Holder:
+    is_tree = isinstance(holder, holders.Tree)
+    return holders.container_holders(holder.target)[0] if is_tree else holder
+
+
 def _is_simple(value: Any) -> bool:
     return type(value) in holders.SCALARS or isinstance(value, tuple | np.generic)
 
@@ -187,9 +210,12 @@ class Decoder:
                 raise InputError(f"the run cannot be resumed: {path} holds a {kind}, {ADVICE}")
         for path, contents in self._state.changed.items():
             if path in self._reach.holders:
-                self._waiting.append((self._reach.holders[path], contents))
+                self._waiting.append((_outermost(self._reach.holders[path]), contents))
             elif must_fit:
                 raise LookupError(f"no hook reaches {path.rstrip('.[]')} any more")
+        self._fill()
+
+    def _fill(self) -> None:
         decoded = [(holder, self._contents(holder, saved)) for holder, saved in self._waiting]
         # An object needs its attributes before it can be hashed into a dict or a set.
         for holder, contents in sorted(decoded, key=lambda d: not isinstance(d[0], holders.Named)):
@@ -249,6 +275,14 @@ class Decoder:
                 return array.copy()
             case ["count", *arguments]:
                 return itertools.count(*arguments)
+            case ["igraph", *arguments]:
+                import igraph
+
+                self._waiting, later = [], self._waiting
+                parts = self._all(arguments)
+                self._fill()
+                self._waiting = later
+                return igraph.Graph(*parts)
             case ["live", number]:
                 kept = self._state.live[number][2]
                 return kept.open() if isinstance(kept, Sealed) else kept
@@ -264,9 +298,6 @@ class Decoder:
             generator = np.random.Generator(generator)
         exchange_state(generator, copy.deepcopy(state))
         return generator
-
-
-ADVICE = "which has no plain form. Keep state in numbers, text, arrays, lists, dicts and sets"
 
 
 def _engines() -> dict[str, Any]:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import array
+import io
 import operator
+import pickle
 from collections import OrderedDict, deque
 from contextlib import suppress
 from functools import lru_cache
+from itertools import repeat
 from types import MemberDescriptorType
 from typing import Any
 
@@ -237,6 +240,67 @@ class Cache(Holder):
 
     def revert(self, left: Any, before: Any) -> None:
         self.write(before)
+
+
+class Position(Holder):
+    """Where a file is being read. A text file will not say so in the middle of a loop."""
+
+    def read(self) -> Any:
+        try:
+            return [self.target.tell()]
+        except (OSError, ValueError):
+            return []
+
+    def write(self, contents: Any) -> None:
+        if contents and not self.target.closed:
+            self.target.seek(*contents)
+
+    def equal(self, first: Any, second: Any) -> bool:
+        return bool(first == second)
+
+
+class Tree(Holder):
+    """A large table of built-in values, with all that is inside it.
+
+    Its contents are a pickle, which never leaves memory, and is far quicker than a walk.
+    """
+
+    def read(self) -> Any:
+        return plain_pickle(self.target) or b""
+
+    def write(self, contents: Any) -> None:
+        if contents:
+            _refill(self.target, pickle.loads(contents), set())
+
+    def equal(self, first: Any, second: Any) -> bool:
+        return bool(first == second)
+
+
+class _PlainPickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        raise pickle.PicklingError  # only values that are not built in come here
+
+
+def plain_pickle(value: Any) -> bytes | None:
+    file = io.BytesIO()
+    try:
+        _PlainPickler(file).dump(value)
+    except (pickle.PicklingError, RecursionError):
+        return None
+    return file.getvalue()
+
+
+def _refill(target: Any, model: Any, used: set[int]) -> Any:
+    """Make `target` equal `model`. Inner containers stay the same objects, for their aliases."""
+    if type(target) is not type(model) or type(model) not in (dict, list) or id(target) in used:
+        return model
+    used.add(id(target))
+    if isinstance(model, dict):
+        model = {key: _refill(target.get(key), value, used) for key, value in model.items()}
+    else:
+        model[: len(target)] = map(_refill, target, model, repeat(used))
+    container_holders(target)[0].write(model)
+    return target
 
 
 def container_holders(value: Any) -> list[Holder]:

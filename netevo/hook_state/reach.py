@@ -7,6 +7,7 @@ import functools
 import importlib
 import importlib.util
 import inspect
+import io
 import numbers
 import os
 import sys
@@ -35,7 +36,7 @@ from netevo.registry import FILE_MODULE
 
 # Their objects are where output goes, or machinery: never a model's state.
 DEVICES = {
-    *("_io", "io", "_csv", "csv", "gzip", "tempfile", "logging", "pathlib", "os", "sqlite3"),
+    *("_io", "io", "gzip", "tempfile", "logging", "pathlib", "os", "sqlite3"),
     *("_thread", "threading", "multiprocessing", "concurrent", "contextvars", "_contextvars"),
     *("matplotlib", "mpl_toolkits", "tqdm", "rich", "IPython", "ipywidgets", "h5py"),
     *("unittest", "_pytest", "typing", "pluggy", "netevo"),
@@ -44,6 +45,7 @@ DEVICES = {
 TRANSPARENT = {"types", "argparse", "collections", "queue", "networkx"}
 CONTAINERS = (dict, set, np.ndarray, *holders.SEQUENCES)
 _CONTAINER_PACKAGES = ("builtins", "collections", "numpy", "array")
+LARGE = 200
 CONSTRUCTORS = {"__init__", "__new__", "__post_init__", "__attrs_post_init__"}
 _OPERATORS = {
     f"__{name}__"
@@ -126,7 +128,15 @@ class Reach:
             self._waiting.append((path, value))
 
     def _enter(self, path: str, value: Any) -> None:
-        if is_generator(value):
+        if type(value) in (dict, list):
+            self._on_holder(holders.Tree(value))  # first, since a run may have changed its size
+            self._on_holder(container_holders(value)[0])
+        if _is_large_table(value):
+            self._hold(path + "[]", holders.Tree(value))
+            return
+        if isinstance(value, io.IOBase):
+            self._by_name.append((path, value))
+        elif is_generator(value):
             self.generators.append(value)
         elif self.is_sealed(value):
             self.sealed[path] = value
@@ -136,12 +146,7 @@ class Reach:
 
     def _follow(self, path: str, value: Any) -> None:
         for label, holder in self._holders(value):
-            if holder.key not in self._keys:
-                self._keys.add(holder.key)
-                self._on_holder(holder)
-                name = _join(path, label)
-                while self.holders.setdefault(name, holder) is not holder:
-                    name += "'"
+            self._hold(_join(path, label), holder)
         if isinstance(value, FunctionType) and self.is_own(value):
             self._note_names(value)
         is_fixed = not isinstance(value, (*CONTAINERS, FunctionType, ModuleType, type))
@@ -152,6 +157,13 @@ class Reach:
             if isinstance(child, type) and not label.endswith("__class__"):
                 self._built.update(map(id, child.__mro__))  # code that names a class may build one
             self._meet(_join(path, label), child)
+
+    def _hold(self, path: str, holder: Holder) -> None:
+        if holder.key not in self._keys:
+            self._keys.add(holder.key)
+            self._on_holder(holder)
+            while self.holders.setdefault(path, holder) is not holder:
+                path += "'"
 
     def _note_names(self, function: FunctionType) -> None:
         usage = usage_of(function.__code__)
@@ -188,10 +200,10 @@ class Reach:
         if isinstance(value, (*CONTAINERS, tuple, frozenset)) or self.has_attributes(value):
             return False
         package = package_of(type(value))
+        if package in ("builtins", "_csv", "csv"):
+            return isinstance(value, Iterator)
         if package in DEVICES or isinstance(value, numbers.Number | np.generic | enum.Enum):
             return False
-        if package == "builtins":
-            return isinstance(value, Iterator)
         is_code = isinstance(value, (type, np.ufunc, *(kind for kind, _ in _WRAPPERS)))
         return not (is_code or inspect.isroutine(value) or is_generator(value) or _wrapped(value))
 
@@ -209,7 +221,10 @@ class Reach:
     def _holders(self, value: Any) -> Iterator[tuple[str, Holder]]:
         for holder in container_holders(value):
             yield "[]", holder
-        if isinstance(value, CACHED_FUNCTION) and self.is_own(_wrapped(value)):
+        if isinstance(value, io.IOBase) and not value.closed and value.seekable():
+            if not value.writable() or self.mentioned & {"read", "readline"}:
+                yield "[]", holders.Position(value)
+        elif isinstance(value, CACHED_FUNCTION) and self.is_own(_wrapped(value)):
             yield "[]", holders.Cache(value)
         elif isinstance(value, FunctionType) and self.is_own(value):
             yield from self._variables(value)
@@ -330,6 +345,13 @@ def _wrapped(value: Any) -> Any:
     """The function that a decorator, such as numba's or a cache, stands in for."""
     own = getattr(value, "__dict__", {})
     return own.get("py_func") or own.get("__wrapped__")
+
+
+def _is_large_table(value: Any) -> bool:
+    if type(value) not in (dict, list) or len(value) < LARGE:
+        return False
+    inner = value.values() if type(value) is dict else value
+    return not (_is_flat(inner) and _is_flat(value)) and bool(holders.plain_pickle(value))
 
 
 def _is_record(value: Any) -> bool:

@@ -2,6 +2,9 @@
 
 import gc
 import json
+import os
+import subprocess
+import sys
 import textwrap
 import weakref
 
@@ -106,12 +109,21 @@ SAVABLE = {
         "MEMO.setdefault(net.step % 7, 20) >= twenty(net.step % 3) - 20 + net.step",
         top="MEMO = {}\n@functools.cache\ndef twenty(k): return 20",
     ),
+    "graph": case("sum(G.vs['w']) <= 20", "G.add_vertex(w=1)", top="G = igraph.Graph()"),
+    "large table": case(
+        "len(T[5]) <= 20",
+        "T[5].append(0); T[-1] = []",
+        top="T = {n: [] for n in range(999)}",
+    ),
+    "growing table": case("len(T) <= 210", "T.append([])", top="T = [[] for _ in range(190)]"),
+    "open file": case("F.readline()", top="import io\nF = io.StringIO('a\\n' * 20)"),
+    "kept net": case("self.net.step <= 20", "self.net = net"),
     "read-only graph": case("net.step <= G.vcount()", top="G = igraph.Graph.Ring(20)"),
 }
 IN_MEMORY = {
     "list iterator": case("next(self.it, None)", init="self.it = iter([1] * 20)"),
     "cycle": case("next(C)", top="C = itertools.cycle([1] * 20 + [0] * 45)"),
-    "graph": case("G.vcount() <= 20", "G.add_vertex()", top="G = igraph.Graph()"),
+    "series": case("S[0] <= 20", "S[0] += 1", top="import pandas\nS = pandas.Series([0])"),
 }
 USED_UP = {
     "generator": case("next(self.it, None)", init="self.it = (1 for _ in range(20))"),
@@ -272,7 +284,7 @@ def test_a_generator_made_in_prepare_is_fresh(load):
 
 @pytest.mark.parametrize(
     ("name", "place", "early"),
-    [("generator", "mine.it", True), ("cycle", "mine.C", True), ("graph", "mine.G", False)],
+    [("generator", "mine.it", True), ("cycle", "mine.C", True), ("series", "mine.S", False)],
 )
 def test_a_checkpoint_that_would_lose_state_is_refused(cli, tmp_path, name, place, early):
     (tmp_path / "helper.py").write_text(HELPER, encoding="utf-8")
@@ -312,3 +324,31 @@ def test_a_mechanism_that_is_dropped_is_freed(load):
     gc.collect()
     ledger.forget_unused()
     assert gone() is None
+
+
+def test_a_fingerprint_is_the_same_in_any_process(tmp_path):
+    (tmp_path / "helper.py").write_text(HELPER, encoding="utf-8")
+    top = """
+class Side(enum.Enum):
+    LEFT = frozenset("abcdef")
+
+@dataclasses.dataclass
+class Rule:
+    sides: list = dataclasses.field(default_factory=lambda: [Side.LEFT, {("a", "b"), ("c", "d")}])
+"""
+    cases = {**SAVABLE, **IN_MEMORY, **USED_UP, "rule": case("R.sides", top=top + "R = Rule()")}
+    for number, source in enumerate(cases.values()):
+        (tmp_path / f"mine{number}.py").write_text(source, encoding="utf-8")
+    script = f"""
+import pathlib, netevo
+for number in range({len(cases)}):
+    netevo.registry.default().unload_file(pathlib.Path(f"mine{{number - 1}}.py").resolve())
+    print(netevo.Model([netevo.load_plugin(f"mine{{number}}.py")["mine"]()]).fingerprint())
+"""
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": seed}
+        ).split()
+        for seed in "12"
+    )
+    assert first == second and len(set(first)) == len(cases)
