@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from types import FunctionType, MemberDescriptorType
 from typing import TYPE_CHECKING, Any
+
+import attrs
 
 from netevo.engine.source import Reading
 from netevo.errors import InputError, PluginError
-from netevo.fields import state_columns
+from netevo.fields import Kernel, state_columns
 from netevo.hook_state import holders, ledger
 from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState
 from netevo.hook_state.ledger import Change
 from netevo.hook_state.reach import Link, Reach
 from netevo.hook_state.sealed import Sealed
+from netevo.hook_state.usage import usage_of
 from netevo.parts import hook_attributes
 
 if TYPE_CHECKING:
@@ -22,17 +27,17 @@ if TYPE_CHECKING:
 
 RUN_HOOKS = ("netevo_step", "netevo_node_added", "netevo_weight", "netevo_snapshot")
 _DRAWS = {"random", "normal", "pick", "random_node", "random_neighbor", "random_edge"}
+_CONSTANT = {*holders.SCALARS, Kernel}
 _one_run = threading.RLock()
 
 
 def roots(parts: Iterable[Part], hooks: Iterable[str] | None = None) -> list[Link]:
-    """The mechanisms that have any of these hooks, and the hooks, by path."""
+    """The mechanisms and these hooks of theirs, or else all, by path."""
     found: list[Link] = []
     for part in parts:
-        own = [h for h in hook_attributes(part.kind) if hooks is None or h in hooks]
-        if own:
-            found += [(part.name, part.mechanism)]
-            for name in own:
+        found.append((part.name, part.mechanism))
+        for name in hook_attributes(part.kind):
+            if hooks is None or name in hooks:
                 hook = part.hook(name)
                 found.append((f"{part.name}.{name}", getattr(hook, "__func__", hook)))
     return found
@@ -140,8 +145,8 @@ class Watch(ExitStack):
         ledger.forget_unused()
         if ledger.changes:
             Reach(roots(self._parts), ledger.undo)
-        if found := roots(self._parts, ["netevo_prepare"]):
-            self._watch(Reach(found))
+        if any(_may_change_state(part, part.hook("netevo_prepare")) for part in self._parts):
+            self._watch(Reach(roots(self._parts, ["netevo_prepare"])))
 
     def begin(self, prepared: Iterable[Part], in_python: Iterable[Part]) -> list[Any]:
         """Watch the other hooks, unless all compile. Returns the random generators they reach."""
@@ -210,6 +215,26 @@ class Watch(ExitStack):
                 f"what the hooks had kept does not fit the plugins as they are now: {error}. "
                 "Go back to their earlier code, or give a new seed to go on as a new stage"
             ) from error
+
+
+def _may_change_state(part: Part, hook: Any) -> bool:
+    """False for a hook that assigns nothing and names only constants, which saves a walk."""
+    function = getattr(hook, "__func__", None)
+    if not isinstance(function, FunctionType):
+        return hook is not None
+    usage = usage_of(function.__code__)
+    assigns = usage.assigned_attributes or usage.assigned_variables or "setattr" in usage.variables
+    if assigns or usage.imports or usage.is_wholesale or usage.mentioned & {"parts", "find"}:
+        return True
+    named = [function.__globals__.get(name) for name in usage.variables]
+    for name in usage.mentioned:
+        member = getattr(part.kind, name, None)
+        is_data = type(member) in (MemberDescriptorType, *holders.SCALARS)
+        named.append(getattr(part.mechanism, name, None) if is_data else member)
+    is_constant = all(
+        type(value) in _CONSTANT or value is math or value is attrs for value in named
+    )
+    return bool(function.__closure__ or function.__defaults__) or not is_constant
 
 
 def _remembers_draws(cached: Any) -> bool:
