@@ -8,9 +8,9 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ _LOOKS = {
 _CHANGES = {name for name in dir(Network) if name[0] != "_" and name not in _LOOKS} | {"_core"}
 # These know no method of `net`, so they can call one only if they are given its name.
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy", "igraph", "attr", "attrs", "netevo"}
+_INERT = {"_io", "_csv", "logging", "pathlib", "random", "re", "numpy", "scipy", "igraph", "netevo"}
 _BY_NAME = {"getattr", "attrgetter", "methodcaller", "getmembers", "__getattribute__", "__dict__"}
 _ANYTHING = {"eval", "exec", "locals", "globals", "vars", "_getframe", "currentframe"}
 _IMPORTS = {"import_module", "__import__", "modules"}
@@ -48,7 +49,10 @@ _CONSTANTS = (int, float, complex, str, bytes, type(None), np.generic, range, Ke
 _CONTAINERS = (tuple, list, set, frozenset, deque, dict)
 _MUTABLE = (NodeState, np.ndarray, list, dict, set, deque)
 _BUILDERS = {"__new__", "__init__", "__post_init__", "__attrs_post_init__"}
-_NEVER_GIVEN_NET = {"__repr__", "__eq__", "__ne__", "__hash__", "__getstate__", "__setstate__"}
+_NEVER_GIVEN_NET = {
+    *("__repr__", "__eq__", "__ne__", "__hash__", "__getstate__", "__setstate__"),
+    *("__replace__", "__annotate__", "__annotate_func__"),
+}
 
 
 class Reach:
@@ -137,6 +141,8 @@ class Reach:
         source = value if is_named else type(value)
         if not self._is_own(source):
             self._note_library(source)
+            if not is_named and _may_hide_code(value):
+                self._unknown.append(f"what a {source.__name__} holds")
         if not is_named or self._is_own(source):
             self._holders[id(value)] = value
 
@@ -222,6 +228,16 @@ class Reach:
 
 def state_place(name: str, state: NodeState) -> Hashable:
     return ("shared", name) if state.shared else id(state)
+
+
+def _may_hide_code(value: Any) -> bool:
+    """Whether a library's object may hold functions that are neither items nor attributes."""
+    if isinstance(value, np.ndarray):
+        return bool(value.dtype.hasobject)
+    if isinstance(value, np.vectorize | defaultdict):
+        return not isinstance(getattr(value, "default_factory", value), type | None)
+    is_open = isinstance(value, (*_CONTAINERS, SimpleNamespace))
+    return not is_open and package_of(type(value)) not in _INERT
 
 
 def _is_decorated(value: Any) -> bool:

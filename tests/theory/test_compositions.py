@@ -28,12 +28,14 @@ from netevo_plugins import (
     Rewiring,
 )
 
-SMALL, LARGE, RUNS = 500, 8000, 4
+SMALL, LARGE, USUAL = 500, 8000, 128_000
+RUNS = 4
 WIDEST_GAP = 0.03  # between cumulative distributions; sampling alone gives about 0.005
 HUB_GROWTH = (
     0.65  # the largest degree goes as n^1/2 under a linear kernel, and as n if it condenses
 )
 HUB_SHARE = 0.1  # of the edges, for a hub whose size is too erratic to show a power
+EMPTY = 0.02  # edges for each node
 RECORD = []
 
 
@@ -160,19 +162,32 @@ def measure(model, size):
     return np.mean([(r.degrees.max(initial=0), r.edge_count, r.node_count) for r in runs], axis=0)
 
 
+def condenses(model):
+    """Whether a hub parts from the rest by the usual size, which is what the theory claims."""
+    earlier = measure(model, SMALL)[0]
+    for size in (LARGE, USUAL):
+        hub, edges, _ = measure(model, size)
+        growth = math.log((hub + 1) / (earlier + 1), LARGE / SMALL)
+        if hub > 100 and (growth > HUB_GROWTH or hub > HUB_SHARE * edges):
+            return True
+        earlier = hub
+    return False
+
+
 def shows(phase, model):
-    """Whether runs of two sizes behave as the phase says."""
-    (hub, edges, nodes), (later_hub, later_edges, later_nodes) = (
-        measure(model, size) for size in (SMALL, LARGE)
-    )
-    density, later_density = edges / max(nodes, 1), later_edges / max(later_nodes, 1)
+    """Whether runs of growing size behave as the phase says."""
+
+    def density(size):
+        _, edges, nodes = measure(model, size)
+        return edges / max(nodes, 1)
+
     if phase == "condensation":
-        growth = math.log((later_hub + 1) / (hub + 1), LARGE / SMALL)
-        return later_hub > 100 and (growth > HUB_GROWTH or later_hub > HUB_SHARE * later_edges)
+        return condenses(model)
+    early = density(SMALL)
     if phase == "shrinking":
-        return later_density < max(0.02, 0.6 * density)
+        return early < EMPTY or density(LARGE) < max(EMPTY, 0.6 * early)
     assert phase in ("accelerated", "densifying")
-    return later_density > 1.2 * density
+    return density(LARGE) > 1.2 * early
 
 
 def gap(model, prediction):

@@ -11,7 +11,7 @@ from netevo.theory import NoTheory, registered
 from netevo.theory.rates import Rates
 
 HEAD = """
-import functools, math, operator, random
+import collections, functools, itertools, math, operator, random
 import attrs, numpy as np
 import netevo
 from netevo import hookimpl
@@ -38,6 +38,8 @@ class AtBirth:
 
 JOINER, ACTIONS, PARTIAL = Joiner(), {"a": [join]}, functools.partial(join, u=0)
 CACHED, UNBOUND = functools.cache(join), netevo.Network.add_edge
+TURNS, ON_ARRAYS = itertools.repeat(join), np.vectorize(join)
+BY_DEFAULT = collections.defaultdict(lambda: join)
 
 def logged(function):
     @functools.wraps(function)
@@ -105,6 +107,9 @@ CHANGES = [
     "Joiner.run(net, 0)",
     "AtBirth(net)",
     "ACTIONS['a'][0](net, 0)",
+    "next(TURNS)(net, 0)",
+    "BY_DEFAULT[0](net, 0)",
+    "ON_ARRAYS(net, 0)",
     "PARTIAL(net)",
     "CACHED(net, 0)",
     "UNBOUND(net, 0, 1)",
