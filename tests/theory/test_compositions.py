@@ -31,9 +31,7 @@ from netevo_plugins import (
 SMALL, LARGE, USUAL = 500, 8000, 128_000
 RUNS = 4
 WIDEST_GAP = 0.03  # between cumulative distributions; sampling alone gives about 0.005
-HUB_GROWTH = (
-    0.65  # the largest degree goes as n^1/2 under a linear kernel, and as n if it condenses
-)
+HUB_GROWTH = 0.65  # the largest degree goes as n^0.5 under a linear kernel, and as n if condensed
 HUB_SHARE = 0.1  # of the edges, for a hub whose size is too erratic to show a power
 EMPTY = 0.02  # edges for each node
 RECORD = []

@@ -4,6 +4,7 @@ import attrs
 import pytest
 
 import netevo
+from netevo.theory.comparison import judge
 from netevo_plugins import ExternalAddition
 
 
@@ -42,11 +43,11 @@ def test_a_function_of_the_in_degree_gives_one_exponent_which_runs_bear_out():
     prediction = model.theory()
     assert [prediction.of(d).gamma for d in ("in", "total")] == pytest.approx([3.5, 3.5])
     assert prediction.of("total").p_k(50)[1:] == pytest.approx(prediction.p_k(49))
-    options = {"nodes": 5000, "seed": 1, "compile": False}
-    assert model.compare(**options).verdict == "agree"
+    comparison = model.compare(nodes=5000, seed=1, compile=False)
+    assert comparison.verdict == "agree"
     wrong = netevo.Model([Redirection(0.4, "total")], directed=True)
     assert wrong.theory().gamma == pytest.approx(wrong.theory().of("total").gamma)
-    assert model.compare(against=wrong, **options).verdict == "disagree"
+    assert judge(model, comparison.replicates, wrong.theory()).verdict == "disagree"
 
 
 @pytest.mark.parametrize(
