@@ -136,3 +136,12 @@ def test_what_only_python_can_give_is_in_the_record(tmp_path):
     assert np.array_equal(again.edges, run.edges) and again.labels == run.labels
     record = netevo.ensemble(model, 1, steps=9, start=start, workers=1, compile=False).record
     assert (record["start"], record["python_values"]) == (graph, values)
+
+
+def test_a_comparison(cli, repeat):
+    printed = cli("compare --external c=2 --simple -n 300 --runs 4 --json --start start.txt").stdout
+    record = json.loads(printed)
+    repeat(record["last_run"]["command"], "--out", "b.npz")
+    model = netevo.Model([ExternalAddition(c=2)], simple=True)
+    model.run(300, seed=record["seeds"][-1], start="start.txt").save("a.npz")
+    assert same_network("a.npz", "b.npz")

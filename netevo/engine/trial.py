@@ -78,7 +78,7 @@ def _first_steps(
     real: Machine, in_python: Binding | None, start: state.Slots, seed: int, steps: int
 ) -> list[Outcome]:
     """The outcome of step 0, and of as many more as there is time for."""
-    machine = Machine(real.model, compiled=True)
+    machine = Machine(real.model, compiled=True, earlier_states=tuple(real.states))
     for own, original in zip(machine.bindings, real.bindings, strict=True):
         if not original.code:
             own.python = lambda _: 1.0

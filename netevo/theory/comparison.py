@@ -171,6 +171,7 @@ class Comparison:
             "model": self.model.to_dict(),
             "seed": self.seed,
             "seeds": runs and list(runs.seeds),
+            "last_run": runs and dict(runs.last_run),
             "runs": len(runs.seeds) if runs else 0,
             "nodes": runs and runs.nodes,
             "checks": [check.to_dict() for check in self.checks],

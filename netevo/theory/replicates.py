@@ -29,6 +29,7 @@ class Replicates:
     nodes: int  # mean over the runs
     counts: Mapping[str, Floats]  # by kind of degree: a row for each run
     survivors: float | None  # expected nodes left of a start that the caller chose
+    last_run: Mapping[str, Any] = attrs.Factory(dict)  # its record; the others differ only in seed
 
 
 def degree_counts(run: Run, degree: str) -> Floats:
@@ -57,8 +58,10 @@ def simulate(
     start_size = options.get("start_nodes")
     if options.get("start") is not None:
         from netevo.io.networks import read_network
+        from netevo.provenance import Start
 
-        options["start"] = read_network(options["start"], directed=model.directed or None)
+        graph = read_network(options["start"], directed=model.directed or None)
+        options["start"] = Start(options["start"], graph).graph
         start_size = options["start"].node_count
     if fixed_size:
         if start_size is None:
@@ -90,7 +93,7 @@ def simulate(
         survivors = start_size * min(start_size / max(size, 1), 1) ** max(
             _thinning(born, deleted), 0
         )
-    return Replicates(seed, tuple(run_seeds), size, counts, survivors)
+    return Replicates(seed, tuple(run_seeds), size, counts, survivors, run.origin.record(model))
 
 
 def _thinning(born: float, deleted: float) -> float:
