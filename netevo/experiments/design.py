@@ -17,6 +17,7 @@ import netevo
 from netevo.engine.fingerprint import value_digest
 from netevo.experiments import measures as measuring
 from netevo.experiments import seeds
+from netevo.experiments.data_files import data_file_digests
 from netevo.experiments.grid import Grid
 from netevo.experiments.journal import CODE, MEASURE_CODE
 from netevo.hook_state.reach import Reach
@@ -80,7 +81,11 @@ class Design:
             "--vary": {variation.name: variation.values for variation in self.grid.variations},
             "list of points": self.grid.listed,
             "model": str(model),
-            CODE: [model.fingerprint(), *map(_file_digest, model.mechanisms)],
+            CODE: [
+                model.fingerprint(),
+                *map(_file_digest, model.mechanisms),
+                data_file_digests(model.parts),
+            ],
             "number of runs": self.runs,
             "size": dict(self.sizes),
             "starting graph": self.start and graph_digest(self.start.graph),

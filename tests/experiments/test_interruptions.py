@@ -154,6 +154,10 @@ import tables
 
 SETTINGS = json.loads(pathlib.Path(__file__).with_name("settings.json").read_text())
 
+def note():
+    with open("log.txt", "a") as log:
+        print(0, file=log)
+
 @attrs.frozen
 class Reader:
     rule: object = attrs.Factory(tables.Rule)
@@ -162,6 +166,9 @@ class Reader:
     def netevo_step(self, net):
         import late
 
+        if net.step == 1:
+            note()
+            json.loads(pathlib.Path(__file__).with_name("lazy.json").read_text())
         share = SETTINGS["shares"][0]["a"] * self.rule.share() * late.SHARE * tables.scale()
         if net.random() < share * tables.GRID[0, 1] and tables.GRAPH.vcount() in tables.SIZES:
             net.add_edge(0, 1)
@@ -191,12 +198,13 @@ class Rule:
 FILES = {
     "reader.py": READER,
     "tables.py": TABLES,
+    "lazy.json": "0.21",
     "late.py": "SHARE = 0.18",
     "settings.json": '{"shares": [{"a": 0.19}]}',
 }
 
 
-@pytest.mark.parametrize("number", ["11", "12", "13)", "14", "15", "16", "17", "18", "19"])
+@pytest.mark.parametrize("number", ["11", "12", "13)", "14", "15", "16", "17", "18", "19", "21"])
 def test_a_sweep_is_refused_if_anything_that_hooks_read_has_changed(cli, interrupt, number):
     def sweep(edit):
         for name, text in FILES.items():
