@@ -93,8 +93,9 @@ def _fills_local(ops: list[dis.Instruction], name: str, aliases: tuple[str, ...]
 def _fills(ops: list[dis.Instruction], at: int, aliases: tuple[str, ...] = ()) -> bool:
     """Whether the value that an instruction leaves is only written to. In doubt, it is read."""
     after = ops[at + 1]
-    if after.opname == "STORE_FAST":
-        return after.argval not in aliases and _fills_local(ops, after.argval, aliases)
+    if after.opname in ("STORE_FAST", "STORE_FAST_LOAD_FAST"):
+        alias = after.argval if isinstance(after.argval, str) else after.argval[0]
+        return alias not in aliases and _fills_local(ops, alias, aliases)
     is_attribute = after.opname in _ATTRIBUTE_LOADS
     if is_attribute and after.argval != "setdefault":
         return after.argval in FILLING_METHODS
