@@ -13,7 +13,7 @@ import numpy as np
 from netevo import weights
 from netevo.errors import PluginError
 from netevo.parts import Part
-from netevo.theory.degree_functions import CEILING, DegreeFunction
+from netevo.theory.degree_functions import CEILING, DegreeFunction, overflows
 from netevo.theory.equation import DEGREE_READS, Equation
 from netevo.theory.law import Floats, NoTheory
 from netevo.theory.rates import Weight
@@ -115,7 +115,10 @@ class Classes:
             values, shares = gauss_classes(values, sample.shares, order=2 if several else 5)
             return _Factor(shares, lambda degrees: np.outer(values, np.ones_like(degrees)))
         ranking = np.array(_RANKING_DEGREES, dtype=float) + self._lowest
-        scores = self._evaluate(part, ranking, sample.states)
+        weigh = functools.partial(self._evaluate, part, states=sample.states)
+        while len(ranking) > 1 and overflows(weigh, ranking[0]):
+            ranking = ranking[1:]
+        scores = weigh(ranking)
         chosen, shares = representatives(scores, sample.shares, count=24 if several else 64)
         states = {name: column[chosen] for name, column in sample.states.items()}
         return _Factor(shares, lambda degrees: self._evaluate(part, degrees, states))
@@ -141,12 +144,5 @@ class Classes:
         }
         state = {name: np.repeat(column, len(degrees)) for name, column in states.items()}
         inputs.setdefault("degree", k.astype(np.int64))
-        evaluate = functools.partial(weights.evaluate, part.mechanism, state=state, **inputs)
-        try:
-            values = evaluate(compile=False)
-        except PluginError as error:
-            # Plain Python raises on an overflow, where a compiled run goes on with infinity.
-            if not isinstance(error.__cause__, OverflowError):
-                raise
-            values = evaluate(compile=True)
+        values = weights.evaluate(part.mechanism, state=state, compile=False, **inputs)
         return np.asarray(values, dtype=float).reshape(rows, len(degrees))

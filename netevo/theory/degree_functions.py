@@ -56,18 +56,36 @@ class DegreeFunction:
         return values
 
     def _find_reach(self) -> float:
-        """Stop short of `FAR` if the work grows with the degree, as in 2**k or a sum up to k."""
+        """Stop short of `FAR` if the work grows with the degree, as in 2**k or a sum up to k.
+
+        Stop too where the function overflows, as 1 / (1 + exp(k)) does at degrees that no node has.
+        """
 
         def seconds(degree: float) -> float:
             start = time.thread_time()
-            self._checked(np.array([degree]))
+            if overflows(self._function, degree):
+                return np.inf
             return time.thread_time() - start
 
         reach = 2.0 ** max(self._lowest.bit_length() + 2, 14)
         allowed = _COSTLY_SECONDS + 3 * min(seconds(self._lowest + 1.0) for _ in range(2))
         while reach < FAR[1] and any(seconds(reach) < allowed for _ in range(3)):
             reach = min(8 * reach, FAR[1])
-        return reach if reach == FAR[1] else max(reach / 8, 4.0 * self._lowest + 4)
+        if reach == FAR[1] and not overflows(self._function, reach):
+            return reach
+        reach, least = reach / 8, 4.0 * self._lowest + 4
+        while reach > least and overflows(self._function, reach):
+            reach /= 2
+        return max(reach, least)
+
+
+def overflows(function: Callable[[Floats], Floats], degree: float) -> bool:
+    try:
+        with np.errstate(all="ignore"):
+            function(np.array([degree]))
+    except Exception as error:  # any other failure is met again, and reported then
+        return isinstance(error.__cause__ or error, OverflowError)
+    return False
 
 
 def final_power(last_two: Floats) -> Floats:

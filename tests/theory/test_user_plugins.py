@@ -205,7 +205,7 @@ def test_an_author_can_vouch_for_such_a_weight():
     assert model.theory().p_k(50) == pytest.approx(netevo.Model([GROWTH, Root()]).theory().p_k(50))
 
 
-def test_a_weight_that_overflows_in_plain_python_still_has_its_theory():
+def test_a_weight_that_overflows_at_degrees_that_no_node_has_still_has_its_theory():
     class Ceiling:
         @netevo.hookimpl
         def netevo_weight(self, net, node):
