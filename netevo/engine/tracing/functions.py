@@ -38,8 +38,8 @@ def _clip(x: Any, low: Any, high: Any) -> Any:
     return x if high is None else _min(x, high)
 
 
-def _sign(x: Any) -> int:
-    return 1 if x > 0 else -1 if x < 0 else 0
+def _sign(x: Any) -> float:
+    return 1.0 if x > 0 else -1.0 if x < 0 else 0.0
 
 
 def _fmod(x: Any, y: Any) -> Any:
@@ -161,5 +161,7 @@ def call(function: Any, library: str, arguments: tuple[Any, ...]) -> Any:
     if rule is None:
         symbol = next(x for x in arguments if isinstance(x, Symbol))
         symbol.recording.refuse(f"it calls {function.__name__}")
+    if not numpy:  # `math` raises where NumPy would not, whoever made its arguments
+        arguments = tuple(x.item() if isinstance(x, np.generic) else x for x in arguments)
     result = rule(*(x.typed(numpy) if isinstance(x, Symbol) else x for x in arguments))
     return np.array(result)[()] if numpy and not isinstance(result, Symbol) else result
