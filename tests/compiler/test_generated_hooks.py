@@ -42,7 +42,7 @@ LEAVES = {
 STATEMENTS = """
     a = N | b = N | k = W | a += N | b /= N | a, b = b, N | a = b = N | q = S | p = list(S)
     p.append(N) | p[W] = N | p[W] /= N | a = p.pop() | p.sort() | p.insert(W, N) | a, k = S
-    r = A.copy() | r[W] = N | r *= N | late = N | a = late | b = None | print((N, S)) | print(A)
+    r = A.copy() | r[W] = N | r *= N | late = N | a = 1 * late | b = None | print((N, S)) | print(A)
     net.add_edge(W, W) | self.mark[W] = N | net.remove_node(W) | k = net.add_node() | assert C
     """
 BLOCKS = ["if C:", "for b in list(S):", "for k in range(W % 4):", "while fuel > 0 and C:"]

@@ -135,7 +135,7 @@ def item(out: Emitter, items: Value, index: Value) -> Value:
 
 def _item_of_record(out: Emitter, items: list[Value], index: Value) -> Value:
     if index.constant is not MISSING:
-        return items[index.constant]
+        return items[index.constant]  # type: ignore[no-any-return]
     if not items:
         raise out.unreachable()
     blocks = [out.block() for _ in items]
@@ -144,7 +144,7 @@ def _item_of_record(out: Emitter, items: list[Value], index: Value) -> Value:
         switch.add_case(WORD(number), block)
     return out.gather(
         (block, lambda one=one: one) for block, one in zip(blocks, items, strict=True)
-    )  # type: ignore[misc]
+    )
 
 
 def item_address(out: Emitter, items: Value, position: Any) -> Any:
