@@ -12,7 +12,7 @@ from netevo.engine.core.layout import Hook, State, Subject
 from netevo.engine.node_view import READABLE, DeclaredView, NodeView, OwnColumn, ThisNode, as_weight
 from netevo.engine.source import Reading
 from netevo.engine.structs import Struct
-from netevo.errors import PluginError
+from netevo.errors import NetevoError, PluginError
 from netevo.fields import NodeState, state_columns
 from netevo.parts import Part, argument_names
 
@@ -59,7 +59,7 @@ class Binding:
             _pinned.append(reading)
             try:
                 built: Object = compile_hook(reading, names, is_weight, symbol)
-            except native.Uncompilable:
+            except (native.Uncompilable, NetevoError, MemoryError):
                 raise
             except Exception as error:  # numba and LLVM fail in many ways
                 raise native.Uncompilable(

@@ -16,6 +16,7 @@ import attrs
 from netevo.engine import code_cache, handovers, interrupts
 from netevo.engine.code_cache import Object
 from netevo.engine.structs import Struct
+from netevo.errors import NetevoError
 
 log = logging.getLogger("netevo")
 # Status codes of numba's calling convention: int f(result *, exception **, arguments...).
@@ -140,6 +141,8 @@ def load_engine(functions: Iterable[Callable[..., Any]]) -> bool:
     try:
         for function in functions:
             engine_address(function)
+    except NetevoError:  # such as too little memory
+        raise
     except Exception as error:  # numba and LLVM fail in many ways, from their import on
         first_line = str(error).strip().partition("\n")[0]
         _engine_failures.append(
