@@ -318,8 +318,14 @@ class Emitter:
             for item in value.items:
                 self._count(item, change)
         elif isinstance(kind, Array):
-            owner, self.owns_arrays = self.pointer(value.words[0]), True
-            self.external("NRT_incref" if change > 0 else "NRT_decref", ir.VoidType(), owner)
+            # One thread holds the array, so only its last release needs numba's atomic code.
+            owner, self.owns_arrays = value.words[0], True
+            references = builder.add(*self.load(owner, 1, "array references"), WORD(change))
+            with builder.if_else(builder.icmp_signed("==", references, WORD(0))) as (last, other):
+                with last:
+                    self.external("NRT_decref", ir.VoidType(), self.pointer(owner))
+                with other:
+                    self.store(owner, [references], "array references")
         else:
             references = builder.add(self.header(value, REFERENCES), WORD(change))
             self.set_header(value, REFERENCES, references)

@@ -24,7 +24,7 @@ from netevo.engine.compiler.hooks.steps import GlobalName, steps_of, variable_na
 from netevo.engine.compiler.references import WORD
 from netevo.engine.handovers import throw
 from netevo.engine.interrupts import obey_stop
-from netevo.engine.kinds import INT, NEVER, NONE, UNSET, Record, either
+from netevo.engine.kinds import INT, NEVER, NONE, UNSET, Array, Record, Series, either
 
 Variables = dict[str, Value]
 DEEPEST_CALL = 80
@@ -124,8 +124,16 @@ class Frame:
         if meeting is None or any(value.kind != kinds[name] for name, value in merged.items()):
             out.findings.widened = True
             return
-        self._heed_interrupts()
+        if self.is_plugin and not self._must_end(label, merged):
+            self._heed_interrupts()
         out.arrive(meeting, list(merged.values()), list(carried.values()))
+
+    def _must_end(self, label: int, variables: Variables) -> bool:
+        """Whether the block is the head of a loop over something that cannot grow."""
+        for step in self.steps.blocks[label].find_exprs("iternext"):
+            cursor = variables[step.value.name].kind
+            return isinstance(cursor, Record) and isinstance(cursor.items[0], Series | Array)
+        return False
 
     def _heed_interrupts(self) -> None:
         out, name = self.out, "netevo_stopping"

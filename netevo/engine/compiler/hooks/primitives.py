@@ -199,17 +199,27 @@ def new_list(out: Emitter, *items: Value) -> Value:
     return made
 
 
+@primitive(split=2)
+def make_room(out: Emitter, items: Value, capacity: Value) -> Value:
+    """Set how many items a list can hold. That must be no less than it has."""
+    size = out.builder.umul_with_overflow(capacity.words[0], WORD(8 * items.kind.item.width))
+    size = out.builder.select(
+        out.builder.extract_value(size, 1), WORD(-1), out.builder.extract_value(size, 0)
+    )
+    out.set_header(items, ITEMS, _allocate(out, out.header(items, ITEMS), size))
+    out.set_header(items, CAPACITY, capacity.words[0])
+    return NOTHING
+
+
 @primitive(split=1)
 def push(out: Emitter, items: Value, value: Value) -> Value:
     builder, words = out.builder, _admit(out, items, value)
     count = out.header(items, LENGTH)
-    with builder.if_then(
-        builder.icmp_signed("==", count, out.header(items, CAPACITY)), likely=False
-    ):
-        capacity = builder.add(builder.mul(count, WORD(2)), WORD(8))
-        size = builder.mul(capacity, WORD(8 * len(words)))
-        out.set_header(items, ITEMS, _allocate(out, out.header(items, ITEMS), size))
-        out.set_header(items, CAPACITY, capacity)
+    is_full = builder.icmp_signed("==", count, out.header(items, CAPACITY))
+    with builder.if_then(is_full, likely=False):
+        make_room.function(
+            out, items, Value(INT, (builder.add(builder.mul(count, WORD(2)), WORD(8)),))
+        )
     out.store(item_address(out, items, count), words, "list item")
     out.set_header(items, LENGTH, builder.add(count, WORD(1)))
     return NOTHING

@@ -113,8 +113,8 @@ def _copy_to_slice(array: Array, span: slice, values: Array) -> None:
 
 
 def _copy_into(array: Any, values: Any) -> None:
-    for position, value in enumerate(values):
-        array[position] = value
+    for position in range(len(values)):
+        array[position] = item(values, position)
 
 
 @rule(*IN_PLACE.keys() - {operator.imatmul})

@@ -11,7 +11,16 @@ from netevo.engine.compiler.hooks.library.sequences import (
     has_nan,
     positions,
 )
-from netevo.engine.compiler.hooks.primitives import fail, item, length, pull, push, put, refuse
+from netevo.engine.compiler.hooks.primitives import (
+    fail,
+    item,
+    length,
+    make_room,
+    pull,
+    push,
+    put,
+    refuse,
+)
 from netevo.engine.compiler.hooks.rules import rule
 from netevo.engine.handovers import refuse_nan
 
@@ -55,7 +64,11 @@ def _add(first: list[Any], second: list[Any]) -> Any:
 
 @rule(operator.mul)
 def _repeat(items: list[Any], times: Index) -> Any:
-    return [one for _ in range(times) for one in items]
+    repeated: list[Any] = []
+    make_room(repeated, length(items) * max(operator.index(times), 0))
+    for _ in range(times if items else 0):
+        repeated.extend(items)
+    return repeated
 
 
 @rule(operator.mul)

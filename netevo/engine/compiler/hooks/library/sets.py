@@ -9,7 +9,17 @@ from typing import Any
 
 from netevo.engine.compiler.hooks.library.iteration import Number, Whole, collect
 from netevo.engine.compiler.hooks.library.sequences import Loopable
-from netevo.engine.compiler.hooks.primitives import fail, item, length, make, parts, pull, push, put
+from netevo.engine.compiler.hooks.primitives import (
+    fail,
+    item,
+    length,
+    make,
+    make_room,
+    parts,
+    pull,
+    push,
+    put,
+)
 from netevo.engine.compiler.hooks.rules import FixedTuple, Operation, rule
 from netevo.engine.handovers import refuse_nan
 
@@ -75,7 +85,8 @@ def _slot(items: Any, value: Any) -> Any:
 
 @rule(set)
 def _set(values: Any = (), /) -> Any:
-    items = make(set, [], [FREE] * 16 + [0])
+    items = make(set, [], [])
+    _rebuild(items, len(values) if isinstance(values, (list, tuple)) else 0)
     items.update(values)
     return items
 
@@ -101,12 +112,22 @@ def _add(items: set[Any], value: Any, /) -> None:
     push(listed, value)
     put(table, size, item(table, size) + 1)
     if 2 * item(table, size) > size:
-        table.clear()
-        for _ in range(4 * size if 4 * length(listed) > size else size):
-            push(table, FREE)
-        push(table, length(listed))
-        for position, member in enumerate(listed):
-            put(table, _slot(items, member), position)
+        _rebuild(items, 2 * length(listed))
+
+
+def _rebuild(items: Any, room: int) -> None:
+    """A fresh table, with room for this many members."""
+    (listed, table), size = parts(items), 16
+    while size < 2 * room:
+        size *= 2
+    table.clear()
+    make_room(table, size + 1)
+    make_room(listed, size // 2 + 1)
+    for _ in range(size):
+        push(table, FREE)
+    push(table, length(listed))
+    for position, member in enumerate(listed):
+        put(table, _slot(items, member), position)
 
 
 @rule(set.discard, set.remove)
