@@ -16,6 +16,10 @@ class PluginError(NetevoError):
     """A plugin failed to load, broke the contract, or raised during a run."""
 
 
+class BadArgument(PluginError):
+    """A hook gave `net` something that it cannot use, so the message gets the hook's line."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a mistyped name, with the nearest match and what is allowed."""
     names = list(known)

@@ -14,7 +14,7 @@ from typing import Any
 
 import attrs
 
-from netevo.errors import InputError, PluginError, unknown
+from netevo.errors import BadArgument, InputError, PluginError, unknown
 from netevo.hooks import ModuleHooks, check_arguments, hook_names, plugin_manager
 
 log = logging.getLogger("netevo")
@@ -207,15 +207,15 @@ def _is_beside(module: str, file: Path) -> bool:
 
 def describe_error(error: BaseException) -> str:
     """An exception from a plugin's code on one line, with the place where it was raised."""
-    if isinstance(error, PluginError):
+    if isinstance(error, PluginError) and not isinstance(error, BadArgument):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
     own = str(Path(__file__).parent) + os.sep
     theirs = [f for f in frames if not f.filename.startswith((own, "<"))]
-    theirs = [f for f in theirs if "numba" not in Path(f.filename).parts]
     written = [f for f in theirs if "site-packages" not in f.filename] or theirs
     place = f" ({Path(written[-1].filename).name}, line {written[-1].lineno})" if written else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
+    kind = "" if isinstance(error, BadArgument) else f"{type(error).__name__}: "
+    return f"{kind}{' '.join(str(error).split())}{place}"
 
 
 @cache

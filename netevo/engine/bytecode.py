@@ -14,6 +14,7 @@ from typing import Any
 import attrs
 
 MISSING = object()
+STANDARD_LIBRARY = (str(Path(dis.__file__).parent), "<frozen")
 
 
 @attrs.frozen
@@ -108,6 +109,6 @@ def helper_function(value: Any, home: str) -> FunctionType | None:
         return None
     file = value.__code__.co_filename
     installed = "site-packages" in file or "dist-packages" in file
-    standard = file.startswith((str(Path(dis.__file__).parent), "<frozen")) and not installed
+    standard = file.startswith(STANDARD_LIBRARY) and not installed
     is_own = package_of(value) in (home, "netevo_plugins") or not (installed or standard)
     return value if is_own else None

@@ -1,7 +1,9 @@
 """Making `random` and `numpy.random` repeat with the run's seed, in hooks that run as Python."""
 
+import hashlib
 import json
 import random
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from netevo.engine.kernels import stream_key
-
 _one_borrower = threading.RLock()
+
+
+def stream_key(*names: object) -> int:
+    return int.from_bytes(hashlib.sha256(repr(names).encode()).digest()[:8], signed=True)
 
 
 class Generators:
@@ -46,13 +50,17 @@ class Generators:
 
         with _one_borrower:
             outside = list(map(exchange_state, self._generators, self._states))
-            entropy = bit_generator.randbits  # type: ignore[attr-defined]
+            entropy, seed = bit_generator.randbits, random.Random.seed  # type: ignore[attr-defined]
+
+            def seed_from_run(generator: Any, a: Any = None, version: int = 2) -> None:
+                seed(generator, random.getrandbits(128) if a is None else a, version)
+
             try:
-                # Where `default_rng()` gets its seed, if it is given none.
-                bit_generator.randbits = random.getrandbits  # type: ignore[attr-defined]
+                # Where `default_rng()` and `Random()` get their seeds, if they are given none.
+                bit_generator.randbits, random.Random.seed = random.getrandbits, seed_from_run  # type: ignore[attr-defined,method-assign,assignment]
                 yield
             finally:
-                bit_generator.randbits = entropy  # type: ignore[attr-defined]
+                bit_generator.randbits, random.Random.seed = entropy, seed  # type: ignore[attr-defined,method-assign]
                 self._states = list(map(exchange_state, self._generators, outside))
 
     def save(self) -> str:
@@ -65,8 +73,10 @@ class Generators:
 
 
 def is_generator(value: Any) -> bool:
-    kinds = random.Random, np.random.RandomState, np.random.Generator
-    return isinstance(value, kinds)
+    if isinstance(value, random.Random):
+        return True
+    is_loaded = "numpy.random" in sys.modules  # importing it would slow every start
+    return is_loaded and isinstance(value, np.random.RandomState | np.random.Generator)
 
 
 def _fresh(generator: Any, seed: int) -> Any:

@@ -65,6 +65,13 @@ def unpack(value: Any, count: int) -> None:
     exec(f"({'_, ' * count}) = value", {"value": value})
 
 
+def sorted_position(items: list[Any], place: int, reverse: bool) -> int:
+    """Where the item comes from that sorting puts at a place. With NaN, the method decides."""
+    if any(isinstance(item, list | tuple) for item in items):
+        refuse_nan()
+    return sorted(range(len(items)), key=items.__getitem__, reverse=reverse)[place]
+
+
 def refuse_nan() -> None:
-    # `nan in [nan]` is true only for one and the same object, and sorting depends on the method.
-    raise PluginError("compiled code cannot sort NaN, or look for it: use --no-compile")
+    # `nan in [nan]` is true only for one and the same object, and compiled floats are not objects.
+    raise PluginError("compiled code cannot tell one NaN from another: use --no-compile")

@@ -1,6 +1,5 @@
 """Choosing and setting up the sampler for a kernel."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache, partial
@@ -19,10 +18,6 @@ log = logging.getLogger("netevo")
 BY = {"total": layout.TOTAL, "in": layout.IN, "out": layout.OUT}
 # Past this ratio of offset to slope, or its inverse, sums lose the smaller term.
 WIDEST_RATIO = 1e15
-
-
-def stream_key(*names: object) -> int:
-    return int.from_bytes(hashlib.sha256(repr(names).encode()).digest()[:8], signed=True)
 
 
 def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memory) -> None:

@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NoReturn
 
 import numpy as np
@@ -130,8 +131,10 @@ class Machine:
         """Fill the core's tables of addresses."""
         core = self.core
         if self.compiled:
+            core.routines[: len(ROUTINES)] = _compiled_routines()
             for routine in ROUTINES:
-                core.routines[routine.number] = self._routine_address(routine)
+                if not routine.compiled:
+                    core.routines[routine.number] = self._callback(routine.function)
         for table, name in (
             (core.step_hooks, "netevo_step"),
             (core.node_hooks, "netevo_node_added"),
@@ -145,7 +148,8 @@ class Machine:
             binding.part.name: binding for binding in self.bindings if binding.name == WEIGHT
         }
         for kernel, sampler in self.samplers.items():
-            self._install_factors(sampler, [weights[p.name] for p in self.model.factors(kernel)])
+            if weights and (factors := self.model.factors(kernel)):
+                self._install_factors(sampler, [weights[part.name] for part in factors])
         in_python = [b for b in (*self.bindings, *self.snapshots) if not b.code]
         found = [generator for b in in_python for generator in b.reading.generators]
         self.generators = Generators(found, active=bool(in_python))
@@ -165,7 +169,6 @@ class Machine:
             field: (ctypes.addressof(column._state) - self.core.states.address)
             // ctypes.sizeof(State)
             for field, column in self.columns.items()
-            if bindings
         }
         for number, binding in enumerate(bindings):
             factor = sampler.factors[number]
@@ -174,11 +177,8 @@ class Machine:
                 sampler, factor, binding, states, self.memory
             )
 
-    def _routine_address(self, routine: Routine[..., Any]) -> int:
-        """The routine's code, or a callback if it stays in Python."""
-        function = routine.function
-        if routine.compiled:
-            return native.engine_address(function)
+    def _callback(self, function: Callable[..., Any]) -> int:
+        """The address by which compiled code calls a routine that stays in Python."""
         signature = native.signature_of(function)
 
         def enter(_: int, *words: Any) -> Any:
@@ -238,6 +238,11 @@ class Machine:
         self.net.__dict__["_core"] = _Finished()  # a plugin may have kept it
         self.core.__dict__.clear()
         self.__dict__.clear()
+
+
+@cache
+def _compiled_routines() -> list[int]:
+    return [native.engine_address(one.function) if one.compiled else 0 for one in ROUTINES]
 
 
 class _Finished:

@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, get_type_hints
+from typing import Any, NoReturn, get_type_hints
 
 import attrs
 
@@ -178,7 +178,7 @@ class Signature:
         values = (ctypes.addressof(a) if isinstance(a, Struct) else a for a in arguments)
         status = self.prototype(code)(ctypes.byref(slot), ctypes.byref(exception), *values)
         if status == PYTHON_ERROR:
-            raise _pending.__dict__.pop("error")
+            raise_pending()
         assert status in SUCCESS
         return bool(slot.value) if self.result is bool else slot.value
 
@@ -199,6 +199,11 @@ class Signature:
 
 
 _pending = threading.local()
+
+
+def raise_pending() -> NoReturn:
+    """Raise the exception that is on its way up through compiled frames."""
+    raise _pending.__dict__.pop("error")
 
 
 @cache

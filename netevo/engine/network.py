@@ -21,7 +21,7 @@ from netevo.engine.core.layout import (
 )
 from netevo.engine.core.primitives import sampler_of, whole, window
 from netevo.engine.core.randomness import uniform
-from netevo.engine.core.routines import fail
+from netevo.engine.core.routines import refuse
 from netevo.engine.core.slots import birth_number, checked_edge, checked_node, tally
 from netevo.engine.core.sweep import forget_weights
 from netevo.engine.structs import Pointer, Struct, struct
@@ -82,7 +82,7 @@ class Network(Struct):
     def round(self, amount: float) -> int:
         """The whole part of `amount`, plus one with the chance of its fraction."""
         if not 0 <= amount < 2.0**53:
-            fail(self._core, "cannot do something {} times", amount, 0)
+            refuse(self._core, "cannot do something {} times", amount)
         count = int(amount)
         return count + 1 if amount > count and self.random() < amount - count else count
 

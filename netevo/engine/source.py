@@ -10,7 +10,7 @@ import dataclasses
 import hashlib
 import itertools
 import numbers
-import random
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -21,18 +21,13 @@ import attrs
 import numpy as np
 
 from netevo.engine.bytecode import MISSING, Reference, helper_function, package_of, resolve, scan
+from netevo.engine.generators import is_generator
 from netevo.engine.kinds import Address, Kind, kind_of_input
 from netevo.fields import Kernel, NodeState
 
 DEEPEST_FIELD = 4
 KERNEL, STATE, OBJECT = Address("kernel"), Address("state"), Address("object")
 VERSIONED = {*sys.stdlib_module_names, "numpy", "netevo"}  # the cache knows their versions
-
-
-def is_generator(value: Any) -> bool:
-    return isinstance(value, random.Random) or (
-        type(value).__module__.startswith("numpy.random") and hasattr(value, "random")
-    )
 
 
 @attrs.define(eq=False, repr=False)
@@ -130,7 +125,9 @@ class Reading:
         self.attributes |= found.attributes
         self.changes |= found.stored
         self._note(found.digest)
-        self._lines.update(Path(function.__code__.co_filename).name.encode() + found.lines)
+        self._lines.update(
+            os.fsencode(os.path.basename(function.__code__.co_filename)) + found.lines
+        )
         line = function.__code__.co_firstlineno
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         arguments = ((Reference(("a default argument",), line), value) for value in defaults)

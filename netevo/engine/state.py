@@ -7,7 +7,6 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from netevo.engine import kernels
 from netevo.engine.binding import WEIGHT
 from netevo.engine.core import layout
 from netevo.engine.core.changes import widen
@@ -25,6 +24,7 @@ from netevo.engine.core.layout import (
 )
 from netevo.engine.core.levels import add_up
 from netevo.engine.core.sweep import drop_indices, forget_weights, gather
+from netevo.engine.generators import stream_key
 from netevo.engine.machine import Machine
 from netevo.engine.memory import Memory
 from netevo.engine.structs import Int32s, Struct
@@ -174,9 +174,9 @@ def restore_counts(machine: Machine, counts: dict[str, dict[str, int]]) -> None:
 
 
 def seed_streams(machine: Machine, *names: object) -> None:
-    machine.core.stream.key, machine.core.stream.counter = kernels.stream_key(*names), 0
+    machine.core.stream.key, machine.core.stream.counter = stream_key(*names), 0
     for name, sampler in machine.named_samplers.items():
-        _seek(sampler, kernels.stream_key(*names, name), 0, [], [])
+        _seek(sampler, stream_key(*names, name), 0, [], [])
     machine.generators.seed(*names)
 
 

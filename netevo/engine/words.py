@@ -76,6 +76,8 @@ class Codec:
             case Record():
                 pairs = zip(kind.items, value, strict=True)
                 return [word for item, part in pairs for word in self.encode(item, part)]
+            case Series() if not value:
+                return [0, 0, 8]
             case Series():
                 if kind.item in (kinds.INT, kinds.FLOAT):
                     rows: Any = np.array(value, kind.item.cls)

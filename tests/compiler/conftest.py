@@ -73,7 +73,7 @@ class Hook:
                 end = str((run.edges.tolist(), run.state["mark"].tolist(), run.counts))
             except netevo.PluginError as error:
                 lines = re.findall(r"subject\.py, line \d+", str(error))
-                is_limit = PAST_64_BITS in str(error) or "cannot sort NaN" in str(error)
+                is_limit = PAST_64_BITS in str(error) or "one NaN from another" in str(error)
                 end = f"{'limit' if is_limit else type(error.__cause__).__name__} {lines}"
         return printed.getvalue(), end
 

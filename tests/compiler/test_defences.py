@@ -54,7 +54,9 @@ def netevo_command(tmp_path):
 def test_prints_once_and_a_warm_start_has_no_trial(netevo_command):
     first = netevo_command(100)
     assert first.stdout.count("nodes: 8\n") == 1
-    without_trials = "from netevo.engine import trial; del trial._first_steps; from netevo.cli import main; main()"
+    without_trials = (
+        "import netevo.cli, netevo.engine.trial as t; del t._first_steps; netevo.cli.main()"
+    )
     again = netevo_command(100, "-X", "importtime", "-c", without_trials)
     assert again.stdout == first.stdout
     assert "numba" not in again.stderr

@@ -85,6 +85,7 @@ def test_unknown_id(action, compiled):
     for number in (-1, 1000, 2**32, -(2**40)):
         said = failure(Buggy(action, number), compiled)
         assert said.startswith(f"plugin buggy, step 7: there is no {kind} {number} ")
+        assert re.search(r"\(test_faults.py, line \d+\)$", said)
 
 
 @both_ways

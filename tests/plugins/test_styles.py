@@ -139,8 +139,12 @@ def fresh_generator(self, net):
     net.add_edge(0, np.random.default_rng().integers(net.node_count))
 
 
+def fresh_random(self, net):
+    net.add_edge(0, random.Random().randrange(net.node_count))
+
+
 @pytest.mark.parametrize(
-    "hook", [joined_neighbors, repeated_neighbors, loop_over_a_set, fresh_generator]
+    "hook", [joined_neighbors, repeated_neighbors, loop_over_a_set, fresh_generator, fresh_random]
 )
 def test_what_numba_would_read_differently(hook):
     assert_as_in_python(mechanism(hook))

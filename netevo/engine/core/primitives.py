@@ -8,7 +8,7 @@ from typing import Any
 
 from netevo.engine.core.layout import Core, Hook, Sampler
 from netevo.engine.structs import Buffer, Int64s
-from netevo.errors import PluginError
+from netevo.errors import BadArgument, PluginError
 
 
 def prefetch(buffer: Buffer[Any], index: int) -> None:
@@ -30,7 +30,7 @@ def is_index(value: int, length: int) -> bool:
 def whole(value: int) -> int:
     """A plugin's id or count as a plain integer. A float is refused, never rounded."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise PluginError(f"{value!r} is not a whole number, as ids and counts must be")
+        raise BadArgument(f"{value!r} is not a whole number, as ids and counts must be")
     return int(value)
 
 

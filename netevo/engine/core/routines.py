@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Generic, NoReturn, ParamSpec, TypeVar
 
 from netevo.engine.core.layout import Core
 from netevo.engine.structs import Buffer
-from netevo.errors import PluginError
+from netevo.errors import BadArgument, PluginError
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -45,6 +45,12 @@ def fail(core: Core, message: str, first: float, second: float) -> NoReturn:
     """End the run. The driver adds the plugin and the step to the message."""
     values = (f"{value:.15g}" for value in (first, second))
     raise PluginError(message.format(*values))
+
+
+@request
+def refuse(core: Core, message: str, value: float) -> NoReturn:
+    """As `fail`, for an argument that the running hook has passed."""
+    raise BadArgument(message.format(f"{value:.15g}"))
 
 
 @request

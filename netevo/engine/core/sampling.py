@@ -15,7 +15,7 @@ from netevo.engine.core.layout import (
 from netevo.engine.core.levelled import draw_by_level
 from netevo.engine.core.pairs import has_edge
 from netevo.engine.core.proposals import draw_by_rejection, is_among, last_end, propose
-from netevo.engine.core.routines import fail, reserve, routine
+from netevo.engine.core.routines import refuse, reserve, routine
 from netevo.engine.core.slots import tally
 
 LINK_TRIES = 100
@@ -53,7 +53,7 @@ def pick_again(core: Core, sampler: Sampler, drawn: int, start: int, excluded: i
 def pick_many(core: Core, sampler: Sampler, count: int) -> int:
     """Put the picks in the scratch buffer. Returns where they start."""
     if count < 0:
-        fail(core, "cannot pick {} nodes", count, 0)
+        refuse(core, "cannot pick {} nodes", count)
     start = core.scratch_used
     reserve(core, core.scratch, start + count)
     found = 0

@@ -2,7 +2,7 @@
 
 from netevo.engine.core.layout import COUNTS, Core
 from netevo.engine.core.primitives import is_index, whole
-from netevo.engine.core.routines import fail
+from netevo.engine.core.routines import refuse
 
 KINDS_OF_COUNT = len(COUNTS)
 
@@ -29,18 +29,18 @@ def birth_number(core: Core, node: int) -> int:
 def checked_node(core: Core, node: int) -> int:
     slot = whole(node)
     if not is_index(slot, core.node_slots):
-        fail(core, "there is no node {} (ids last one step, and -1 means none)", slot, 0)
+        refuse(core, "there is no node {} (ids last one step, and -1 means none)", slot)
     if is_dead(core, slot):
-        fail(core, "node {} is dead: it was removed", slot, 0)
+        refuse(core, "node {} is dead: it was removed", slot)
     return slot
 
 
 def checked_edge(core: Core, edge: int) -> int:
     slot = whole(edge)
     if not is_index(slot, core.edge_slots):
-        fail(core, "there is no edge {} (ids last one step, and -1 means none)", slot, 0)
+        refuse(core, "there is no edge {} (ids last one step, and -1 means none)", slot)
     if not is_live_end(core, 2 * slot):
-        fail(core, "edge {} is dead: it was already removed, alone or with its node", slot, 0)
+        refuse(core, "edge {} is dead: it was already removed, alone or with its node", slot)
     return slot
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import operator
+from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -10,7 +11,14 @@ from numba.core import types
 
 from netevo.engine.bytecode import MISSING
 from netevo.engine.compiler.hooks import constants, numbers, samples, through_numba
-from netevo.engine.compiler.hooks.emitter import POINTER, Emitter, Refusal, Value, record
+from netevo.engine.compiler.hooks.emitter import (
+    POINTER,
+    Emitter,
+    Refusal,
+    Unreachable,
+    Value,
+    record,
+)
 from netevo.engine.compiler.hooks.rules import RULES, Operation, emits, is_fixed_tuple
 from netevo.engine.compiler.references import WORD, Reference
 from netevo.engine.compiler.translate import ENGINE, Unit
@@ -35,6 +43,7 @@ from netevo.engine.kinds import (
     Series,
     kind_of_input,
 )
+from netevo.engine.native import raise_pending
 from netevo.engine.network import Column
 from netevo.engine.node_view import OwnColumn
 from netevo.engine.source import Shape
@@ -159,8 +168,8 @@ def call_engine(out: Emitter, unit: Unit, given: list[Value], named: dict[str, V
             f"{samples.describe(unit.function, given[1:], named)} does not compile"
         ) from None
     status, result = through_numba.run(out, compiled, values)
-    with out.builder.if_then(status.is_error, likely=False):
-        out.builder.ret(status.code)
+    with out.builder.if_then(status.is_error, likely=False), suppress(Unreachable):
+        out.hand_over(raise_pending, [], NEVER)  # which adds the hook's line
     result_type = compiled.signature.return_type
     return through_numba.from_numba(out, _kind_of_result(result_type), result_type, result)
 

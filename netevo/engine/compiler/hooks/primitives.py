@@ -72,6 +72,13 @@ def in_python(out: Emitter, function: Value, *arguments: Value) -> Value:
 
 
 @primitive(split=0)
+def whole_in_python(out: Emitter, function: Value, *arguments: Value) -> Value:
+    """As `in_python`, for a function that is known to give an int."""
+    samples.check_passable(record(tuple, arguments).kind)
+    return out.hand_over(function.constant, arguments, INT)
+
+
+@primitive(split=0)
 def refuse(out: Emitter, reason: Value) -> Value:
     raise Refusal(reason.constant)
 

@@ -20,9 +20,10 @@ from netevo.engine.compiler.hooks.primitives import (
     push,
     put,
     refuse,
+    whole_in_python,
 )
 from netevo.engine.compiler.hooks.rules import rule
-from netevo.engine.handovers import refuse_nan
+from netevo.engine.handovers import sorted_position
 
 Index = Whole | bool
 
@@ -160,11 +161,15 @@ def _sorted(items: Loopable, /, *, reverse: bool = False) -> Any:
 @rule(list.sort)
 def _sort(items: list[Any], /, *, reverse: bool = False) -> None:
     """A merge sort, which keeps equal items in their order, as Python's does."""
-    size, width = length(items), 1
-    for one in items:
-        if size > 1 and has_nan(one):
-            fail(refuse_nan)
-    before = list(items)
+    size, width, before = length(items), 1, list(items)
+    if size > 1 and has_nan(items):
+        for position in range(size):
+            put(
+                items,
+                position,
+                item(before, whole_in_python(sorted_position, before, position, reverse)),
+            )
+        return
     while width < size:
         for start in range(0, size, 2 * width):
             left, middle, end = start, min(start + width, size), min(start + 2 * width, size)

@@ -103,7 +103,10 @@ def _is_nan(number: Number) -> Any:
 
 @rule(has_nan)
 def _holds_nan(items: Plain) -> bool:
-    return any([has_nan(one) for one in items])
+    for one in items:  # noqa: SIM110
+        if has_nan(one):
+            return True
+    return False
 
 
 @rule(has_nan)
