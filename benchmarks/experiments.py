@@ -7,7 +7,9 @@ from pathlib import Path
 
 import netevo
 from benchmarks.harness import Case, process
-from netevo.experiments import measures, seeds, variations
+from netevo.data import seeds
+from netevo.experiments import variations
+from netevo.measures import named
 
 MODEL = netevo.Model.load("fig2b")
 POINTS = 10
@@ -40,9 +42,9 @@ def _overhead(out: Path, total: int, points: int, fit: bool, names: list[str]) -
         for row, seed in enumerate(row_seeds):
             run = models[row % points].run(nodes=1000, seed=seed, progress=False)
             if fit:
-                measures.fitted_gamma(predictions[row % points], run)
+                named.fitted_gamma(predictions[row % points], run)
             for name in names:
-                measures.MEASURES[name](run)
+                named.MEASURES[name](run)
 
     def sweep() -> None:
         options = {"runs": total // points, "nodes": 1000, "seed": 1, "workers": 1, "out": out}

@@ -11,7 +11,7 @@ import igraph
 import numpy as np
 
 from benchmarks.harness import Case, process
-from netevo.io.data import NetworkData
+from netevo.data.networks import NetworkData
 from netevo.io.event_log import event_writer, replay
 from netevo.io.events import read_events
 from netevo.io.networks import read_network, write_network

@@ -5,9 +5,9 @@ from collections import Counter
 
 import attrs
 
-from netevo.experiments import seeds
+from netevo.data import seeds
 from netevo.theory import Prediction, registered
-from netevo.theory.comparison import judge
+from netevo.validation.comparison import judge
 
 
 def with_gamma_moved(theory: Prediction, by: float) -> Prediction:

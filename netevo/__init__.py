@@ -3,56 +3,56 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from netevo.contract.fields import Kernel, NodeState, kernel, node_state, param
+from netevo.contract.hooks import hookimpl
+from netevo.contract.loading import load_plugin
+from netevo.contract.parts import Part, on
+from netevo.contract.plan import Plan
 from netevo.errors import InputError, NetevoError, PluginError
-from netevo.fields import Kernel, NodeState, kernel, node_state, param
-from netevo.hooks import hookimpl
 from netevo.io import forks as _forks  # noqa: F401  It must watch every fork from now on.
-from netevo.limits import spare_address_space
 from netevo.model import Model
-from netevo.parts import Part, on
-from netevo.plan import Plan
-from netevo.registry import load_plugin
+from netevo.support.limits import spare_address_space
+from netevo.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from netevo.engine.checkpoint import load_checkpoint as load_checkpoint
-    from netevo.engine.network import Network as Network
+    from netevo.core.network import Network as Network
     from netevo.experiments.ensembles import ensemble as ensemble
     from netevo.experiments.history import History as History
     from netevo.experiments.phases import phase_diagram as phase_diagram
     from netevo.experiments.sweeps import sweep as sweep
     from netevo.inference.fitting import fit as fit
-    from netevo.inference.tails import tail as tail
     from netevo.io.event_log import replay as replay
     from netevo.io.events import read_events as read_events
     from netevo.io.networks import read_network as read_network
     from netevo.run import Run as Run
+    from netevo.simulation.checkpoint import load_checkpoint as load_checkpoint
+    from netevo.tails import tail as tail
     from netevo.theory.entries import TheoryEntry as TheoryEntry
     from netevo.theory.prediction import Prediction as Prediction
     from netevo.theory.rates import Rates as Rates
-    from netevo.theory.validation import validate as validate
+    from netevo.validation.all_entries import validate as validate
 
-__version__ = "0.1.0"
 
 spare_address_space()
 
 # Imported on first use, so that `netevo --help` does not wait for NumPy, SciPy or polars.
 _LAZY = {
     "History": "netevo.experiments.history",
-    "Network": "netevo.engine.network",
+    "Network": "netevo.core.network",
     "Prediction": "netevo.theory.prediction",
     "Rates": "netevo.theory.rates",
     "Run": "netevo.run",
     "TheoryEntry": "netevo.theory.entries",
     "ensemble": "netevo.experiments.ensembles",
     "fit": "netevo.inference.fitting",
-    "load_checkpoint": "netevo.engine.checkpoint",
+    "load_checkpoint": "netevo.simulation.checkpoint",
     "phase_diagram": "netevo.experiments.phases",
     "read_events": "netevo.io.events",
     "read_network": "netevo.io.networks",
     "replay": "netevo.io.event_log",
     "sweep": "netevo.experiments.sweeps",
-    "tail": "netevo.inference.tails",
-    "validate": "netevo.theory.validation",
+    "tail": "netevo.tails",
+    "validate": "netevo.validation.all_entries",
 }
 
 __all__ = [

@@ -13,20 +13,20 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-import netevo
-from netevo.engine import census
-from netevo.io.data import NetworkData
-from netevo.notebook import fields_html
-from netevo.provenance import Recipe, model_flags, python_values
+from netevo.data.networks import NetworkData
+from netevo.runtime import census
+from netevo.simulation.provenance import Recipe, model_flags, python_values
+from netevo.support.notebook import fields_html
+from netevo.version import __version__
 
 if TYPE_CHECKING:
     import igraph
 
-    from netevo.engine.simulation import RunOptions
-    from netevo.engine.state import Saved
-    from netevo.experiments.seeds import Seed
+    from netevo.data.seeds import Seed
     from netevo.hook_state.codec import HookState
     from netevo.model import Model
+    from netevo.runtime.state import Saved
+    from netevo.simulation.driver import RunOptions
 
 
 @attrs.frozen
@@ -55,7 +55,7 @@ class Origin:
 
     def metadata(self) -> dict[str, Any]:
         *earlier, (_, model, seed) = self.stages
-        metadata = {"model": model, "seed": seed, "netevo_version": netevo.__version__}
+        metadata = {"model": model, "seed": seed, "netevo_version": __version__}
         if earlier:
             lines = (
                 f"from step {step}: {model} --seed {seed}" for step, model, seed in self.stages
@@ -223,7 +223,7 @@ class Run:
 
     def save_checkpoint(self, path: str | os.PathLike[str]) -> None:
         """Write all that `netevo.load_checkpoint` needs to give this run back, ready to resume."""
-        from netevo.engine.checkpoint import save_checkpoint
+        from netevo.simulation.checkpoint import save_checkpoint
 
         save_checkpoint(self, path)
 
@@ -241,8 +241,8 @@ class Run:
         With the same model and seed the result equals an unbroken run. Another model, or another
         seed, begins a new stage.
         """
-        from netevo.engine.simulation import resume
         from netevo.hook_state.watch import Watch
+        from netevo.simulation.driver import resume
 
         model = model or self.model
         with Watch(model.given) as watch:
@@ -276,7 +276,7 @@ class Run:
             "loops": self.loops,
             "parallel_edges": self.parallel_edges,
             "counts": self.counts,
-            "version": netevo.__version__,
+            "version": __version__,
             "degree_counts": self.degree_counts.tolist(),
         }
         for key, text in self.origin.record(self.model).items():

@@ -8,15 +8,15 @@ from typing import Any
 import attrs
 import numpy as np
 
-from netevo import model_files
-from netevo.engine import snapshots
-from netevo.engine.machine import Machine
+from netevo.contract import documents
+from netevo.contract.parts import Part
+from netevo.data import seeds
 from netevo.errors import InputError, NetevoError
-from netevo.experiments import seeds
 from netevo.io.event_log import replay
 from netevo.model import Model
-from netevo.parts import Part
 from netevo.run import Run
+from netevo.runtime.machine import Machine
+from netevo.simulation import snapshots
 
 STEPS = 200
 # Models by name, with their starts: plain growth, and growth with deletion and isolated nodes.
@@ -59,7 +59,7 @@ def _models_around(subject: Any) -> list[tuple[Model, dict[str, int]]]:
     names = {part.name for part in own}
     models, refusals = [], []
     for name, directed, simple in product(BACKGROUNDS, (False, True), (False, True)):
-        others = [part for part in model_files.read_bundled(name)[0] if part.name not in names]
+        others = [part for part in documents.read_bundled(name)[0] if part.name not in names]
         try:
             model = Model([*others, *own], simple=simple, directed=directed)
             models.append((model, BACKGROUNDS[name]))

@@ -1,12 +1,19 @@
+import logging
 import os
 import signal
+import subprocess
 import sys
+import textwrap
+from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy import stats
 
-from netevo import registry
+import netevo
 from netevo.cli import main
+from netevo.contract import loading
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["MPLBACKEND"] = "agg"
@@ -19,9 +26,9 @@ def fresh_registry():
     """Forget the plugin files that a test loaded."""
     path = list(sys.path)
     yield
-    if registry.default().files:
-        for file in registry.default().files:
-            registry.default().unload_file(file)
+    if loading.default().files:
+        for file in loading.default().files:
+            loading.default().unload_file(file)
         sys.path[:] = path
 
 
@@ -42,3 +49,73 @@ def cli(tmp_path, monkeypatch):
         return CliRunner().invoke(main, words, catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).parents[1] / "examples" / "plugins"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        file = tmp_path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(textwrap.dedent(text), encoding="utf-8")
+        return file
+
+    return write
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run Python in a process of its own, with `site/` of the test's folder on its path."""
+
+    def run(*arguments, stdin="", **environment):
+        return subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            input=stdin,
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(tmp_path / "site")} | environment,
+            capture_output=True,
+            text=True,
+        )
+
+    return run
+
+
+@pytest.fixture
+def fallbacks(caplog):
+    """The lines so far that said a hook runs as plain Python."""
+    caplog.set_level(logging.WARNING, "netevo")
+    return lambda: [line for line in caplog.messages if "plain Python" in line]
+
+
+@pytest.fixture(scope="session")
+def p_value():
+    """Chi-square test of counts. Cells that expect fewer than 10 are pooled."""
+
+    def test(observed, expected):
+        observed, expected = np.asarray(observed, float), np.asarray(expected, float)
+        if observed[expected == 0].any():
+            return 0.0
+        rare = expected < 10
+        observed, expected = (np.append(a[~rare], a[rare].sum()) for a in (observed, expected))
+        # The floor keeps one stray count in a nearly empty pool from deciding the test.
+        statistic = ((observed - expected) ** 2 / np.maximum(expected, 10)).sum()
+        return stats.chi2.sf(statistic, max((expected > 0).sum() - 1, 1))
+
+    return test
+
+
+@pytest.fixture(scope="session")
+def replays_to():
+    """Whether a log gives a run's network. It does not say which of two parallel edges went."""
+
+    def check(path, run):
+        replayed = netevo.replay(path)
+        ends = (e if run.model.directed else np.sort(e) for e in (replayed.edges, run.edges))
+        first, second = (sorted(edges.tolist()) for edges in ends)
+        return first == second and replayed.names == list(map(str, run.node_ids))
+
+    return check

@@ -16,8 +16,8 @@ import netevo
 from netevo.cli import commands
 from netevo.cli.output import reserve_stdout
 from netevo.io.failures import failures_reported_last
-from netevo.limits import address_limit
 from netevo.plots import off_screen
+from netevo.support.limits import address_limit
 
 BAD_INPUT = 2
 INTERRUPTED = 130

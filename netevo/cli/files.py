@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from netevo import registry
+from netevo.contract import loading
 from netevo.io.clashes import Files, check_distinct
 from netevo.io.failures import separately
 
@@ -20,7 +20,7 @@ MODEL_SOURCES = "netevo.model_sources"
 
 def check_clashes(inputs: Files, outputs: Files) -> None:
     """As `check_distinct`, with the files of `--model` and `--plugin` among the inputs."""
-    loaded = registry.default()
+    loaded = loading.default()
     sources = click.get_current_context().meta.get(MODEL_SOURCES, [])
     models = [source for source in sources if source not in loaded.models]
     check_distinct({**inputs, "--model": models, "--plugin": loaded.files}, outputs)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from netevo.contract.plan import Plan
 from netevo.errors import InputError
-from netevo.plan import Plan
 
 if TYPE_CHECKING:
-    from netevo.io.data import NetworkData
+    from netevo.data.networks import NetworkData
     from netevo.model import Model
 
 CHANCE = 1.1  # how far an expected size must pass a limit before the real one surely does
@@ -44,7 +44,7 @@ def _expected_size(
     model: Model, start: NetworkData | None, options: Mapping[str, Any]
 ) -> tuple[float, float]:
     """Nodes and edges at the end, or zeros where that cannot be told."""
-    from netevo.engine.targets import PATIENCE, Target
+    from netevo.simulation.targets import PATIENCE, Target
 
     size = start.node_count if start else options.get("start_nodes") or 0
     edges = start.edge_count if start else options.get("start_edges") or 0

@@ -12,12 +12,14 @@ from typing import Any, TypeVar
 import attrs
 import click
 
-from netevo import model_files, registry
 from netevo.cli.files import MODEL_SOURCES
+from netevo.contract import loading
+from netevo.contract.composition import merge
+from netevo.contract.parameters import as_number, format_value, parameters, parse_keys
+from netevo.contract.parts import ON_HELP, Part, is_weight
 from netevo.errors import InputError, unknown
+from netevo.io import model_files
 from netevo.model import Model
-from netevo.parameters import as_number, format_value, parameters, parse_keys
-from netevo.parts import ON_HELP, Part, is_weight
 
 F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger("netevo")
@@ -101,7 +103,7 @@ class Flags:
             changes.setdefault(name, {})[key] = value
         switches = {"simple": self.simple, "directed": self.directed}
         options |= {name: True for name, given in switches.items() if given}
-        return model_files.merge(base, changes), options
+        return merge(base, changes), options
 
     def model(self, values: Mapping[str, Any] | None = None) -> Model:
         """Build the model, with keys such as `"external.a"` set first."""
@@ -120,7 +122,7 @@ class PluginCommand(click.Command):
         files = [value for flag, value in pairwise(args) if flag == "--plugin"]
         files += [arg.partition("=")[2] for arg in args if arg.startswith("--plugin=")]
         for file in files:
-            for problem in registry.default().load_file(file).problems:
+            for problem in loading.default().load_file(file).problems:
                 log.warning(problem)
         return self.parse_rest(ctx, args)
 
@@ -153,11 +155,11 @@ class ModelCommand(PluginCommand):
         ]
 
     def flag_names(self, ctx: click.Context) -> list[str]:
-        return [*(f"--{name}" for name in registry.default().mechanisms), *super().flag_names(ctx)]
+        return [*(f"--{name}" for name in loading.default().mechanisms), *super().flag_names(ctx)]
 
     def parse_rest(self, ctx: click.Context, args: list[str]) -> list[str]:
         # click forgets the order of options, which is the order in which mechanisms act.
-        flags = {f"--{name}" for name in registry.default().mechanisms}
+        flags = {f"--{name}" for name in loading.default().mechanisms}
         for flag in flags.intersection(super().flag_names(ctx)):
             log.warning(f"a plugin's flag {flag} is already in use as an option of this command")
             flags.remove(flag)
@@ -193,13 +195,13 @@ class ModelCommand(PluginCommand):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         super().format_options(ctx, formatter)
         with formatter.section("Mechanisms (--NAME key=value,...; they act in the order given)"):
-            for name, cls in registry.default().mechanisms.items():
+            for name, cls in loading.default().mechanisms.items():
                 formatter.write_paragraph()
                 formatter.write_text(f"--{name}  {summary_line(cls)}")
                 with formatter.indentation(), formatter.indentation():
                     formatter.write_dl(key_help(cls) or [("(no keys)", "")])
         with formatter.section("Bundled models"):
-            formatter.write_text(", ".join(registry.default().models))
+            formatter.write_text(", ".join(loading.default().models))
 
 
 def model_command(function: Callable[..., Any]) -> click.Command:

@@ -9,7 +9,7 @@ import click
 
 import netevo
 from netevo.io.options import Reading
-from netevo.provenance import READ_WITH, flag, words
+from netevo.simulation.provenance import READ_WITH, flag, words
 
 _FIELDS = attrs.fields_dict(Reading)
 _SWITCHES = {

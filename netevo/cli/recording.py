@@ -13,9 +13,9 @@ from netevo.cli import files
 from netevo.cli.options import WholeNumber, stack
 from netevo.errors import InputError
 from netevo.experiments.history import PER_DECADE, History, snapshot_path
-from netevo.experiments.measures import MEASURES
 from netevo.experiments.tables import check_table_path
 from netevo.io.clashes import network_files
+from netevo.measures.named import MEASURES
 
 
 def _items(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[str]:

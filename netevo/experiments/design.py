@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-import netevo
-from netevo.engine.fingerprint import value_digest
-from netevo.experiments import measures as measuring
-from netevo.experiments import seeds
+from netevo.contract.parameters import format_value
+from netevo.data import seeds
 from netevo.experiments.data_files import data_file_digests
 from netevo.experiments.grid import Grid
 from netevo.experiments.journal import CODE, MEASURE_CODE
+from netevo.hook_state.fingerprint import value_digest
 from netevo.hook_state.reach import Reach
 from netevo.hook_state.watch import as_given, roots
-from netevo.parameters import format_value
-from netevo.provenance import Start, flag, graph_digest, model_flags, plugin_flags, words
+from netevo.measures import named as measuring
+from netevo.simulation.provenance import Start, flag, graph_digest, model_flags, plugin_flags, words
+from netevo.version import __version__
 
 if TYPE_CHECKING:
     from netevo.model import Model
@@ -77,7 +77,7 @@ class Design:
         """All that decides the table but the seed, keyed by words that an error can quote."""
         model = self.grid.model
         return {
-            "netevo version": netevo.__version__,
+            "netevo version": __version__,
             "--vary": {variation.name: variation.values for variation in self.grid.variations},
             "list of points": self.grid.listed,
             "model": str(model),

@@ -7,10 +7,10 @@ from typing import Any
 
 import attrs
 
+from netevo.contract.parameters import Parameter, format_value, parameters
 from netevo.errors import InputError, NetevoError
 from netevo.experiments.variations import SIZES, Variation
 from netevo.model import Model
-from netevo.parameters import Parameter, format_value, parameters
 
 MOST_POINTS = 10**6
 _TRIES = 300

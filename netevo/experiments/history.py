@@ -10,13 +10,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from netevo.contract.loading import describe_error
 from netevo.errors import InputError, NetevoError, PluginError
-from netevo.experiments.measures import Measures, resolve, take
 from netevo.experiments.tables import Table
 from netevo.experiments.variations import whole_number
 from netevo.io.failures import separately
 from netevo.io.files import PathLike
-from netevo.registry import describe_error
+from netevo.measures.named import Measures, resolve, take
 
 if TYPE_CHECKING:
     import igraph

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from netevo.data import seeds
 from netevo.errors import InputError
-from netevo.experiments import seeds
 from netevo.io.files import PathLike, reporting
 
 log = logging.getLogger("netevo")

@@ -14,10 +14,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from netevo import progress as progress_bars
 from netevo.errors import InputError, NetevoError
 from netevo.experiments.grid import Grid
-from netevo.experiments.measures import resolve
 from netevo.experiments.results import Sweep
 from netevo.experiments.sweeps import SweepOptions, sweep
 from netevo.experiments.tables import Table
@@ -29,9 +27,11 @@ from netevo.experiments.variations import (
     variations_of,
     whole_number,
 )
+from netevo.measures.named import resolve
 from netevo.model import Model
-from netevo.notebook import fields_html
-from netevo.provenance import model_record
+from netevo.simulation.provenance import model_record
+from netevo.support import progress as progress_bars
+from netevo.support.notebook import fields_html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,8 +15,8 @@ from netevo.experiments.tables import Table, check_table_path, separator
 from netevo.io.files import FileSet, PathLike, check_writable, reporting
 from netevo.io.forks import check_not_forked
 from netevo.io.formulas import ESCAPED, escape
-from netevo.notebook import fields_html
-from netevo.provenance import model_record
+from netevo.simulation.provenance import model_record
+from netevo.support.notebook import fields_html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,12 +5,12 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING, Any
 
-import netevo
-from netevo.engine.fingerprint import code_digest, imported_code
+from netevo.contract.loading import describe_error
 from netevo.errors import NetevoError
-from netevo.experiments import measures as measuring
 from netevo.experiments.design import COUNTS, PREDICTIONS, Design
-from netevo.registry import describe_error
+from netevo.hook_state.fingerprint import code_digest, imported_code
+from netevo.measures import named as measuring
+from netevo.version import __version__
 
 if TYPE_CHECKING:
     from netevo.model import Model
@@ -54,7 +54,7 @@ class RowMaker:
         return vars(self) | {"_code": code, "_sender": self._installed(code)}
 
     def _installed(self, code: list[Any]) -> tuple[str, str]:
-        return netevo.__version__, code_digest(self._design.grid.model, code)
+        return __version__, code_digest(self._design.grid.model, code)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Installed plugins travel by name, and a cluster may have other code under that name.

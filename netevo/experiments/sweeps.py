@@ -9,21 +9,21 @@ from contextlib import closing
 from functools import partial
 from typing import Any, TypedDict, TypeVar, Unpack
 
-from netevo import progress
+from netevo.data import seeds
 from netevo.errors import InputError
-from netevo.experiments import seeds
 from netevo.experiments.design import OWN_COLUMNS, Design
 from netevo.experiments.grid import MOST_POINTS, Grid
 from netevo.experiments.journal import Journal, journal, journal_path
-from netevo.experiments.measures import MEASURES, Measures, resolve
 from netevo.experiments.results import Sweep, check_sweep_path, record_path
 from netevo.experiments.rows import RowMaker
 from netevo.experiments.variations import SIZES, Vary, split_points, variations_of, whole_number
 from netevo.hook_state.watch import as_given, check_repeatable
 from netevo.io.clashes import check_distinct, network_files
 from netevo.io.files import PathLike
+from netevo.measures.named import MEASURES, Measures, resolve
 from netevo.model import Model
-from netevo.provenance import Start
+from netevo.simulation.provenance import Start
+from netevo.support import progress
 
 log = logging.getLogger("netevo")
 S = TypeVar("S", bound=Sweep)

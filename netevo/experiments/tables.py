@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from netevo.errors import InputError, unknown
 from netevo.io import formulas
 from netevo.io.files import FileSet, PathLike, check_writable
-from netevo.notebook import table_html
+from netevo.support.notebook import table_html
 
 if TYPE_CHECKING:
     import polars
@@ -54,7 +54,7 @@ class Table:
 
     def to_pandas(self) -> Any:
         """The table as a pandas data frame."""
-        from netevo.io.data import optional
+        from netevo.data.networks import optional
 
         return optional("pandas").DataFrame({name: self[name] for name in self.columns})
 

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import attrs
 
+from netevo.contract.parameters import Parameter, as_number, format_value
 from netevo.errors import InputError
-from netevo.parameters import Parameter, as_number, format_value
 
 MOST_VALUES = 10**6
 SIZES = ("nodes", "steps", "start_nodes", "start_edges")

@@ -22,14 +22,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from netevo.engine.generators import exchange_state, is_generator, state_of
-from netevo.engine.network import Network
-from netevo.engine.node_view import NodeView
+from netevo.core.network import Network
+from netevo.core.node_view import NodeView
 from netevo.errors import InputError
 from netevo.hook_state import holders
 from netevo.hook_state.holders import ABSENT, Holder
 from netevo.hook_state.reach import Reach
 from netevo.hook_state.sealed import Sealed, count_arguments
+from netevo.support.generators import exchange_state, is_generator, state_of
 
 _FROM_TEXT = {kind.__name__: kind for kind in (complex, fractions.Fraction, decimal.Decimal)}
 _EMPTY = (

@@ -26,13 +26,13 @@ from typing import Any
 
 import numpy as np
 
-from netevo.engine.bytecode import package_of
-from netevo.engine.generators import is_generator
+from netevo.contract.loading import FILE_MODULE
 from netevo.hook_state import holders
 from netevo.hook_state.holders import SCALARS, Holder, container_holders
 from netevo.hook_state.sealed import Sealed
-from netevo.hook_state.usage import FILLING_METHODS, usage_of
-from netevo.registry import FILE_MODULE
+from netevo.introspection.bytecode import package_of
+from netevo.introspection.usage import FILLING_METHODS, usage_of
+from netevo.support.generators import is_generator
 
 # Their objects are where output goes, or machinery: never a model's state.
 DEVICES = {

@@ -11,19 +11,20 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from netevo.engine.source import Reading
+from netevo.contract import ledger
+from netevo.contract.fields import Kernel, state_columns
+from netevo.contract.ledger import Change
+from netevo.contract.parts import hook_attributes
 from netevo.errors import InputError, PluginError
-from netevo.fields import Kernel, state_columns
-from netevo.hook_state import holders, ledger
+from netevo.hook_state import holders
 from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState
-from netevo.hook_state.ledger import Change
 from netevo.hook_state.reach import Link, Reach
 from netevo.hook_state.sealed import Sealed
-from netevo.hook_state.usage import usage_of
-from netevo.parts import hook_attributes
+from netevo.introspection.usage import usage_of
+from netevo.jit.source import Reading
 
 if TYPE_CHECKING:
-    from netevo.parts import Part
+    from netevo.contract.parts import Part
 
 RUN_HOOKS = ("netevo_step", "netevo_node_added", "netevo_weight", "netevo_snapshot")
 _DRAWS = {"random", "normal", "pick", "random_node", "random_neighbor", "random_edge"}

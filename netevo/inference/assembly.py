@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from netevo.contract.parts import Part
 from netevo.errors import InputError
 from netevo.inference.kernels import SHIFTED, UNIFORM, Kernels, Selection, shared_offset
 from netevo.inference.newcomers import edges_brought, law_of
@@ -23,7 +24,6 @@ from netevo.inference.processes import (
 from netevo.inference.rates import Activity, EdgeLoss, Estimate, edge_loss, rate
 from netevo.inference.timeline import Timeline
 from netevo.model import Model
-from netevo.parts import Part
 
 _KEYS = {
     EXTERNAL: {"offset": "a", "slope": "b", "alpha": "alpha"},

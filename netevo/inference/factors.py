@@ -9,14 +9,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from netevo import weights
+from netevo.contract.parameters import Parameter, parameters
+from netevo.contract.parts import Part
 from netevo.errors import InputError, PluginError, unknown
 from netevo.inference.exposure import Features
 from netevo.inference.optimum import Key, Unknown, Values
 from netevo.inference.processes import EXTERNAL, INTERNAL
 from netevo.inference.timeline import Floats
-from netevo.parameters import Parameter, parameters
-from netevo.parts import Part
+from netevo.runtime import weights
 
 OBSERVABLE = frozenset({"degree", "in_degree", "out_degree", "age"})
 

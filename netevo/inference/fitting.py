@@ -7,8 +7,9 @@ from typing import Any
 
 import attrs
 
+from netevo.data import seeds
+from netevo.data.networks import Event, EventLog
 from netevo.errors import InputError
-from netevo.experiments import seeds
 from netevo.inference import notes
 from netevo.inference.assembly import Assembly
 from netevo.inference.factors import factors_of
@@ -18,9 +19,8 @@ from netevo.inference.rates import Activity
 from netevo.inference.result import Fit
 from netevo.inference.search import Search
 from netevo.inference.timeline import Timeline
-from netevo.io.data import Event, EventLog
 from netevo.io.events import read_events
-from netevo.limits import require_memory
+from netevo.support.limits import require_memory
 
 BYTES_AN_EVENT = 200
 

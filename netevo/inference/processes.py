@@ -5,8 +5,8 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
+from netevo.data.networks import Event
 from netevo.inference.timeline import Ints, Timeline
-from netevo.io.data import Event
 
 EXTERNAL = "external"
 INTERNAL = "internal"

@@ -11,10 +11,10 @@ import attrs
 import numpy as np
 
 import netevo
-from netevo import progress as progress_bar
 from netevo import theory
+from netevo.data.networks import EventLog, NetworkData
+from netevo.data.seeds import Seed, given_or_fresh
 from netevo.errors import InputError, NetevoError, unknown
-from netevo.experiments.seeds import Seed, given_or_fresh
 from netevo.inference.attachment import Attachment, measure
 from netevo.inference.ingredients import MEANINGS, Ingredient
 from netevo.inference.kernels import Selection
@@ -24,9 +24,9 @@ from netevo.inference.rates import Activity
 from netevo.inference.scorecard import Twin, scorecard
 from netevo.inference.search import RankedWeight
 from netevo.inference.timeline import Floats, Timeline
-from netevo.io.data import EventLog, NetworkData
 from netevo.model import Model
-from netevo.notebook import fields_html, table_html
+from netevo.support import progress as progress_bar
+from netevo.support.notebook import fields_html, table_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,10 +10,10 @@ import attrs
 import numpy as np
 from scipy import special
 
+from netevo.data.networks import NetworkData
 from netevo.inference.timeline import Floats, Ints
-from netevo.io.data import NetworkData
 from netevo.model import Model
-from netevo.notebook import fields_html, table_html
+from netevo.support.notebook import fields_html, table_html
 
 LEVEL = 0.01
 MOSTLY_COPIED = 0.5

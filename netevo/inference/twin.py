@@ -8,10 +8,10 @@ import attrs
 import numpy as np
 
 import netevo
-from netevo.experiments.seeds import spawn
+from netevo.data.networks import NetworkData
+from netevo.data.seeds import spawn
 from netevo.inference.processes import PROCESSES, Split
 from netevo.inference.timeline import Ints, Timeline
-from netevo.io.data import NetworkData
 
 # Within a moment they act in this order: in the data, what is added never touches what leaves.
 _DELETE_NODE, _DELETE_EDGE, _LINK, _ARRIVE = range(4)

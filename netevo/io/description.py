@@ -8,8 +8,8 @@ from typing import Any
 import attrs
 from attrs.validators import instance_of
 
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.data import NetworkData
 from netevo.io.files import reporting
 from netevo.io.formulas import first_formula
 

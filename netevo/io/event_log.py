@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.data import NetworkData
 from netevo.io.description import Description, description_path
 from netevo.io.events import read_events
 from netevo.io.failures import separately

@@ -4,8 +4,8 @@ from typing import Any
 
 import attrs
 
+from netevo.data.networks import EventLog, NetworkData
 from netevo.errors import InputError
-from netevo.io.data import EventLog, NetworkData
 from netevo.io.exact_history import exact_history
 from netevo.io.forks import check_not_forked
 from netevo.io.graphs import table_of_graph
@@ -13,7 +13,7 @@ from netevo.io.options import Reading
 from netevo.io.outside_history import outside_history
 from netevo.io.sources import Graph, open_source
 from netevo.io.tables.rows import EdgeTable
-from netevo.limits import require_memory
+from netevo.support.limits import require_memory
 
 BYTES_A_ROW = 200
 

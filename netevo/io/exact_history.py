@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netevo.data.networks import Event, EventLog, Treatment
+from netevo.data.pairs import Ints, pair_keys, running_total, starts, take_labels
+from netevo.data.replay import match_removals
 from netevo.errors import InputError
-from netevo.io.data import Event, EventLog, Treatment
-from netevo.io.pairs import Ints, pair_keys, running_total, starts, take_labels
-from netevo.io.replay import match_removals
 from netevo.io.tables.columns import EVENT_WORDS
 from netevo.io.tables.rows import EdgeTable
 from netevo.io.tables.values import as_times

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.data import NetworkData
 from netevo.io.description import Description
 from netevo.io.tables.table import Table, table_in_memory
 

@@ -10,8 +10,9 @@ from typing import Any
 import attrs
 import numpy as np
 
+from netevo.data.networks import EventLog, NetworkData
+from netevo.data.pairs import pair_keys, starts
 from netevo.errors import InputError
-from netevo.io.data import EventLog, NetworkData
 from netevo.io.description import Description, description_path
 from netevo.io.events import history_of
 from netevo.io.files import FileSet, PathLike, check_writable
@@ -27,7 +28,6 @@ from netevo.io.node_table import (
 )
 from netevo.io.options import Reading
 from netevo.io.outside_history import refuse_panel
-from netevo.io.pairs import pair_keys, starts
 from netevo.io.sources import Graph, open_source
 from netevo.io.streams import extension, is_gzipped, output
 from netevo.io.tables.rows import EdgeTable

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.data import NetworkData
 from netevo.io.description import Description
 from netevo.io.formats.edge_list import cells
 from netevo.io.formats.fields import name_column, value_column

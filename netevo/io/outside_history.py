@@ -5,9 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from netevo.data.networks import Event, EventLog, Treatment
+from netevo.data.pairs import (
+    Ints,
+    pair_ends,
+    pair_keys,
+    previous,
+    running_total,
+    starts,
+    take_labels,
+)
 from netevo.errors import InputError
-from netevo.io.data import Event, EventLog, Treatment
-from netevo.io.pairs import Ints, pair_ends, pair_keys, previous, running_total, starts, take_labels
 from netevo.io.tables.rows import EdgeTable
 from netevo.io.tables.values import as_changes, as_times
 

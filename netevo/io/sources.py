@@ -6,8 +6,8 @@ from typing import Any
 
 import attrs
 
+from netevo.data.networks import EventLog, NetworkData
 from netevo.errors import InputError
-from netevo.io.data import EventLog, NetworkData
 from netevo.io.forks import check_not_forked
 from netevo.io.formats import FORMATS
 from netevo.io.graphs import is_graph

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from netevo.errors import InputError
 from netevo.io.files import FileSet, reporting
-from netevo.limits import SMALL, require_memory
+from netevo.support.limits import SMALL, require_memory
 
 ROWS_AT_ONCE = 1 << 19
 

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 
 from netevo.errors import InputError
 from netevo.io.files import check_writable, whole_file
-from netevo.limits import SMALL, require_memory
 from netevo.plots import is_off_screen
+from netevo.support.limits import SMALL, require_memory
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE = "#0072B2"

@@ -15,10 +15,10 @@ from netevo.plots import canvas
 from netevo.plots.degrees import draw_counts, draw_theory, label_axes
 from netevo.theory.law import NoTheory
 from netevo.theory.reports import measured
-from netevo.theory.verdict import Shape
+from netevo.validation.verdict import Shape
 
 if TYPE_CHECKING:
-    from netevo.theory.comparison import Check, Comparison
+    from netevo.validation.comparison import Check, Comparison
 
 _HEADLINES = {
     "agree": "Simulation agrees with theory",

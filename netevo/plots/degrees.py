@@ -12,8 +12,8 @@ from netevo.plots import canvas
 from netevo.theory.equation import DEGREE_NAMES
 from netevo.theory.law import Floats
 from netevo.theory.pasts import OTHER_PAST, theory_of
-from netevo.theory.replicates import degree_counts
-from netevo.theory.verdict import at_least
+from netevo.validation.replicates import degree_counts
+from netevo.validation.verdict import at_least
 
 if TYPE_CHECKING:
     from netevo.run import Run

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from netevo.plots import canvas
 
 if TYPE_CHECKING:
-    from netevo.inference.tails import Tail
-    from netevo.inference.tails.histogram import Floats
-    from netevo.inference.tails.rivals import FamilyFit
+    from netevo.tails import Tail
+    from netevo.tails.histogram import Floats
+    from netevo.tails.rivals import FamilyFit
 
 STYLES = ("-", "--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 

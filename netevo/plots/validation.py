@@ -14,7 +14,7 @@ from netevo.plots import canvas
 from netevo.plots.degrees import draw_counts, draw_theory
 
 if TYPE_CHECKING:
-    from netevo.theory.validation import Validation
+    from netevo.validation.all_entries import Validation
 
 _COLUMNS = 6
 

@@ -8,10 +8,10 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-import netevo
-from netevo import registry
+from netevo.contract import loading
 from netevo.errors import InputError
 from netevo.io.files import reporting
+from netevo.version import __version__
 
 LONGEST_NAME = 40
 TEMPLATES = {
@@ -29,7 +29,7 @@ def new_plugin(name: str, parent: str | os.PathLike[str] = ".") -> Path:
         "flag": name,
         "module": "netevo_" + name.replace("-", "_"),
         "Class": _class_name(name),
-        "version": netevo.__version__,
+        "version": __version__,
     }
     folder = Path(parent, name)
     with reporting("create", folder):
@@ -60,5 +60,5 @@ def _check_name(name: str) -> None:
             "inner hyphens, starting with a letter, as in triadic-closure"
         )
     # netevo_plugins holds the bundled mechanisms, and a folder called netevo would hide netevo.
-    if name in (*registry.default().mechanisms, *registry.RESERVED, "plugins", "netevo"):
+    if name in (*loading.default().mechanisms, *loading.RESERVED, "plugins", "netevo"):
         raise InputError(f"the name {name!r} is already in use: choose another")

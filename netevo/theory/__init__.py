@@ -1,4 +1,4 @@
-"""Predict a model's degree distribution, and test the prediction against simulation."""
+"""Predict a model's degree distribution. Nothing here simulates."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -9,8 +9,6 @@ from netevo.theory.prediction import Prediction, estimate_gamma, predict
 from netevo.theory.rates import Rates
 
 if TYPE_CHECKING:
-    from netevo.theory.comparison import Comparison as Comparison
-    from netevo.theory.comparison import compare as compare
     from netevo.theory.inverse import Solution as Solution
     from netevo.theory.inverse import solve as solve
 
@@ -27,8 +25,6 @@ __all__ = [
 
 # These need SciPy, which a linear prediction does not wait for.
 _LAZY = {
-    "Comparison": "comparison",
-    "compare": "comparison",
     "Solution": "inverse",
     "solve": "inverse",
 }

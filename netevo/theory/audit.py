@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from netevo import registry
-from netevo.parts import Part, hook_attributes
+from netevo.contract import loading
+from netevo.contract.parts import Part, hook_attributes
 from netevo.theory.law import NoTheory
 
 if TYPE_CHECKING:
-    from netevo.model import Model
+    from netevo.contract.composition import Composition
     from netevo.theory.rates import Ledger
     from netevo.theory.reach import Reach
 
@@ -97,7 +97,7 @@ def _is_code(name: str, member: Any) -> bool:
 
 
 def all_bundled(parts: Iterable[Part]) -> bool:
-    bundled = registry.default().bundled_mechanisms
+    bundled = loading.default().bundled_mechanisms
     return all(part.kind is bundled.get(part.name) for part in parts)
 
 
@@ -113,7 +113,7 @@ def keeps_behaviour(part: Part, cls: type) -> bool:
     return not derived and not any(Hook(part, name).replaced_since(cls) for name in hooks)
 
 
-def audit(model: Model, ledger: Ledger) -> list[NoTheory]:
+def audit(model: Composition, ledger: Ledger) -> list[NoTheory]:
     """A refusal for each hook that the theory has not seen. Stale promises leave the ledger."""
     if all_bundled(model.parts):  # their tests answer for them, and reading code takes time
         return []
@@ -198,7 +198,7 @@ def _unsteady(weight: Hook, acting: list[Hook], ledger: Ledger) -> Iterator[str]
             )
 
 
-def _shared_states(model: Model, weights: list[Hook]) -> Iterator[str]:
+def _shared_states(model: Composition, weights: list[Hook]) -> Iterator[str]:
     """Each weight's states are sampled on their own, from its own hook and its own defaults."""
     weighing = [hook.part.name for hook in weights]
     for part, other in permutations(model.parts, 2):

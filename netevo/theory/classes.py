@@ -10,9 +10,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from netevo import weights
+from netevo.contract.parts import Part
 from netevo.errors import PluginError
-from netevo.parts import Part
+from netevo.runtime import weights
 from netevo.theory.degree_functions import CEILING, DegreeFunction, overflows
 from netevo.theory.equation import DEGREE_READS, Equation
 from netevo.theory.law import Floats, NoTheory

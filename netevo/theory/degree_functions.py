@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from netevo.contract.loading import describe_error
 from netevo.errors import NetevoError
-from netevo.registry import describe_error
 from netevo.theory.law import Floats, NoTheory
 
 FAR = np.array([2.0**49, 2.0**50])  # degrees at which a weight has reached its final form

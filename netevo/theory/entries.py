@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from netevo import registry
+from netevo.contract import loading
+from netevo.contract.composition import Composition
+from netevo.contract.parts import Part
 from netevo.errors import PluginError
-from netevo.model import Model
-from netevo.parts import Part
 from netevo.theory.audit import all_bundled, keeps_behaviour
 
 if TYPE_CHECKING:
@@ -49,14 +49,16 @@ class TheoryEntry:
     def name(self) -> str:
         return f"T{self.table}.{self.row} {self.label}" if self.table else self.label
 
-    def example_model(self) -> Model | None:
+    def example_model(self) -> Composition | None:
         if self.example is None:
             return None
-        meant, bundled = _classes_meant(self), registry.default().bundled_mechanisms
+        meant, bundled = _classes_meant(self), loading.default().bundled_mechanisms
         parts = [
             Part.build(flag, values, bundled=flag in bundled and meant[flag] is bundled[flag])
             for flag, values in self.example.items()
         ]
+        from netevo.model import Model
+
         return Model(parts, directed=self.directed)
 
     def to_dict(self) -> dict[str, Any]:
@@ -66,11 +68,9 @@ class TheoryEntry:
 def registered() -> list[TheoryEntry]:
     """Every registered entry: the table rows, and then the rest as their plugins were loaded."""
     try:
-        found = [
-            e for answer in reversed(registry.default().hook.netevo_theories()) for e in answer
-        ]
+        found = [e for answer in reversed(loading.default().hook.netevo_theories()) for e in answer]
     except Exception as error:
-        raise PluginError(f"netevo_theories: {registry.describe_error(error)}") from error
+        raise PluginError(f"netevo_theories: {loading.describe_error(error)}") from error
     for entry in found:
         if not isinstance(entry, TheoryEntry):
             raise PluginError(
@@ -81,7 +81,7 @@ def registered() -> list[TheoryEntry]:
 
 def _classes_meant(entry: TheoryEntry) -> dict[str, type]:
     """What an entry means by each flag: its own plugin's class, or else the bundled one."""
-    loaded = registry.default()
+    loaded = loading.default()
     meant = loaded.mechanisms | loaded.bundled_mechanisms
     for hook in loaded.hook.netevo_theories.get_hookimpls():
         offered: Any = hook.function()
@@ -108,7 +108,7 @@ def describe(prediction: Prediction, active: set[str]) -> Prediction:
         and active.issubset(entry.mechanisms + entry.optional)
     ]
     # A flag is only a name, which a user's class may carry too.
-    if not (all_bundled(parts) and all(p.bundled for p in registry.default().plugins.values())):
+    if not (all_bundled(parts) and all(p.bundled for p in loading.default().plugins.values())):
         candidates = [entry for entry in candidates if _is_about(entry, parts)]
     found: dict[str, Any] = {}
     for entry in sorted(candidates, key=lambda entry: len(entry.optional)):
@@ -118,5 +118,5 @@ def describe(prediction: Prediction, active: set[str]) -> Prediction:
                 found = {"entry": entry, **critical, **found}
                 prediction = attrs.evolve(prediction, **found)
         except Exception as error:
-            raise PluginError(f"theory {entry.name}: {registry.describe_error(error)}") from error
+            raise PluginError(f"theory {entry.name}: {loading.describe_error(error)}") from error
     return prediction

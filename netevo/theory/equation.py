@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 import attrs
 
-from netevo.model import Model
+from netevo.contract.composition import Composition
 from netevo.theory.law import Law, NoTheory
 from netevo.theory.linear import Linear
 from netevo.theory.rates import BY_DEGREE, Ledger, Term, Weight
@@ -65,7 +65,7 @@ class Equation:
         return kernel.offset + kernel.slope * constant, kernel.slope * coefficient
 
 
-def solve_for(degree: str, model: Model, ledger: Ledger) -> Law:
+def solve_for(degree: str, model: Composition, ledger: Ledger) -> Law:
     """The stationary law of the total, in- or out-degree. Raises NoTheory if there is none."""
     equation, caveats = _project(degree, model, ledger)
     ages = {name: power for name, power in ledger.age_powers.items() if name in ledger.active}
@@ -82,7 +82,7 @@ def solve_for(degree: str, model: Model, ledger: Ledger) -> Law:
     return attrs.evolve(law, caveats=(*caveats, *law.caveats))
 
 
-def _project(degree: str, model: Model, ledger: Ledger) -> tuple[Equation, list[str]]:
+def _project(degree: str, model: Composition, ledger: Ledger) -> tuple[Equation, list[str]]:
     born, deleted = ledger.turnover
     if deleted > born * (1 + 1e-12):
         raise NoTheory("More nodes are deleted than added, so the network dies out.", "shrinking")
@@ -126,7 +126,9 @@ def _birth_degrees(degree: str, ledger: Ledger, born: float) -> dict[int, float]
     return dict(shares)
 
 
-def _view(degree: str, model: Model, ledger: Ledger, born: float) -> dict[str, tuple[int, int]]:
+def _view(
+    degree: str, model: Composition, ledger: Ledger, born: float
+) -> dict[str, tuple[int, int]]:
     if not model.directed:
         return dict.fromkeys(DEGREE_NAMES, (1, 0))
     out_degree, *others = _birth_degrees("out", ledger, born)

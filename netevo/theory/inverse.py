@@ -12,11 +12,11 @@ import attrs
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 
-from netevo import registry
+from netevo.contract import loading
+from netevo.contract.composition import Composition
+from netevo.contract.parameters import Parameter, parameters
 from netevo.errors import InputError, unknown
-from netevo.model import Model
-from netevo.notebook import fields_html
-from netevo.parameters import Parameter, parameters
+from netevo.support.notebook import fields_html
 from netevo.theory.law import NoTheory, SolverError
 from netevo.theory.prediction import Prediction, predict
 
@@ -40,7 +40,7 @@ class Solution:
     target: float
     values: tuple[float, ...]
     reachable: tuple[float, float] | None
-    model: Model | None
+    model: Composition | None
 
     @property
     def value(self) -> float | None:
@@ -73,7 +73,11 @@ class Solution:
 
 
 def solve(
-    model: Model, parameter: str, *, gamma: float | None = None, mean_degree: float | None = None
+    model: Composition,
+    parameter: str,
+    *,
+    gamma: float | None = None,
+    mean_degree: float | None = None,
 ) -> Solution:
     """Find the value of `parameter` that gives the target `gamma` or `mean_degree`.
 
@@ -89,7 +93,7 @@ def solve(
     predictions: list[Prediction] = []
     failures: list[Exception] = []
 
-    def at(value: float) -> Model:
+    def at(value: float) -> Composition:
         return model.with_values(dict.fromkeys(paths, value))
 
     @functools.cache
@@ -123,13 +127,13 @@ def solve(
     return Solution(parameter, quantity, target, tuple(roots), reachable, solved)
 
 
-def declaration(model: Model | None, path: str) -> Parameter:
+def declaration(model: Composition | None, path: str) -> Parameter:
     """The numeric parameter that `MECHANISM.KEY` names."""
     flag, dot, key = path.partition(".")
     if not dot:
         raise InputError(f"{path!r} must be MECHANISM.KEY, such as node-deletion.r")
     present = {part.name: type(part.mechanism) for part in (model.parts if model else ())}
-    known = parameters(present.get(flag) or registry.default().mechanism(flag))
+    known = parameters(present.get(flag) or loading.default().mechanism(flag))
     numeric = {name: one for name, one in known.items() if one.scalar in (int, float)}
     if key not in numeric:
         raise unknown(f"numeric key of --{flag}", key, numeric)

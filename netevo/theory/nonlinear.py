@@ -12,13 +12,13 @@ import attrs
 import numpy as np
 from scipy.optimize import root
 
+from netevo.theory.asymptotics import Leading, Tail, classify, runs_away
 from netevo.theory.chain import Chain
 from netevo.theory.classes import Classes
 from netevo.theory.degree_functions import FAR, final_power
 from netevo.theory.equation import Equation, net_ends
 from netevo.theory.law import Floats, Law, NoTheory, SolverError
 from netevo.theory.rates import Term, Weight
-from netevo.theory.tails import Leading, Tail, classify, runs_away
 
 EXACT_DEGREES = 500  # solved one by one in the search, beyond the highest degree at birth
 _TOP = 1e90  # with gamma near 2, even such degrees hold a visible part of the edges

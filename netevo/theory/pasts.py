@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from netevo.plan import Plan
+from netevo.contract.plan import Plan
 from netevo.theory.prediction import Prediction, predict
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from netevo.contract.composition import Composition
 from netevo.errors import InputError
-from netevo.model import Model
-from netevo.notebook import fields_html
+from netevo.support.notebook import fields_html
 from netevo.theory.audit import all_bundled, audit
 from netevo.theory.entries import TheoryEntry, describe
 from netevo.theory.equation import DEGREE_NAMES, is_targeted, solve_for
@@ -38,7 +38,7 @@ class Prediction:
     one `degree` (the in-degree if possible), and `directions` holds each one that has a theory.
     """
 
-    model: Model
+    model: Composition
     label: str
     phase: str
     reasons: tuple[str, ...] = ()
@@ -168,7 +168,7 @@ class Prediction:
         return fields_html("Prediction", self.summary())
 
 
-def predict(model: Model) -> Prediction:
+def predict(model: Composition) -> Prediction:
     """Solve the model's rate equation. A model without a theory gets a Prediction that says why."""
     if all_bundled(model.parts):
         return _predict(model)
@@ -178,7 +178,7 @@ def predict(model: Model) -> Prediction:
         return _predict(model)
 
 
-def _predict(model: Model) -> Prediction:
+def _predict(model: Composition) -> Prediction:
     ledger = collect(model)
     refusals = audit(model, ledger) or _declared_refusals(ledger) or _unmet_conditions(ledger)
     label = _label(model, ledger)
@@ -203,7 +203,9 @@ def _predict(model: Model) -> Prediction:
     return describe(attrs.evolve(main, directions=solved if model.directed else {}), ledger.active)
 
 
-def estimate_gamma(model: Model, degree_counts: ArrayLike, degree: str = "total") -> float | None:
+def estimate_gamma(
+    model: Composition, degree_counts: ArrayLike, degree: str = "total"
+) -> float | None:
     """The exponent measured on one run of a linear model, from its number of nodes by degree.
 
     None outside the linear family, outside the power-law phase, or if the run is too small.
@@ -217,7 +219,7 @@ def estimate_gamma(model: Model, degree_counts: ArrayLike, degree: str = "total"
     return 1 + 1 / drift if drift is not None and drift > 0 else None
 
 
-def _label(model: Model, ledger: Ledger) -> str:
+def _label(model: Composition, ledger: Ledger) -> str:
     words = {word: at for own in ledger.labels.values() for word, at in own.items()}
     others = [p.name for p in model.parts if p.name in ledger.active - set(ledger.labels)]
     return "+".join([*sorted(words, key=words.__getitem__), *others])

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Literal, NoReturn
 
 import attrs
 
+from netevo.contract.fields import DEGREES, Kernel
+from netevo.contract.loading import describe_error
 from netevo.errors import InputError, NetevoError, PluginError
-from netevo.fields import DEGREES, Kernel
-from netevo.registry import describe_error
 from netevo.theory.law import NoTheory
 
 if TYPE_CHECKING:
-    from netevo.model import Model
-    from netevo.parts import Part
+    from netevo.contract.composition import Composition
+    from netevo.contract.parts import Part
 
 OfDegree = Callable[[int], float]
 End = Literal["in", "out", "either"]
@@ -89,7 +89,7 @@ class Rates:
     In a directed model, `by` says which degree those functions take: "total", "in" or "out".
     """
 
-    def __init__(self, model: Model, name: str, ledger: Ledger) -> None:
+    def __init__(self, model: Composition, name: str, ledger: Ledger) -> None:
         self._model, self._name, self._ledger = model, name, ledger
 
     @property
@@ -220,7 +220,7 @@ class Rates:
             self._ledger.active.update(part.name for part in (picks.factors if picks else ()))
 
 
-def collect(model: Model) -> Ledger:
+def collect(model: Composition) -> Ledger:
     """Ask each mechanism for its terms."""
     ledger = Ledger()
     for part in model.parts:

@@ -15,11 +15,11 @@ from typing import Any
 
 import numpy as np
 
-from netevo.engine.bytecode import helper_function, package_of, resolve, scan
-from netevo.engine.network import Network
-from netevo.fields import Kernel, NodeState
-from netevo.parts import argument_names
-from netevo.theory.uses import Use, uses
+from netevo.contract.fields import Kernel, NodeState
+from netevo.contract.parts import argument_names
+from netevo.core.network import Network
+from netevo.introspection.bytecode import helper_function, package_of, resolve, scan
+from netevo.introspection.uses import Use, uses
 
 # Listed this way round, so that a new method of `net` counts as a change until it is added here.
 _LOOKS = {

@@ -6,8 +6,8 @@ import math
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from netevo.theory.comparison import Check, Comparison, Data
     from netevo.theory.prediction import Prediction
+    from netevo.validation.comparison import Check, Comparison, Data
 
 _COARSE = 0.1  # a test that cannot see this much of an error in gamma has not resolved it
 _SMALL = 100_000  # below this many nodes, size alone can shift the exponent

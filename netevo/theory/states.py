@@ -17,9 +17,9 @@ import attrs
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from netevo.fields import state_columns
-from netevo.parts import Part
-from netevo.registry import describe_error
+from netevo.contract.fields import state_columns
+from netevo.contract.loading import describe_error
+from netevo.contract.parts import Part
 from netevo.theory.law import Floats, NoTheory
 
 _PANELS = 2048

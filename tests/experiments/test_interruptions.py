@@ -231,7 +231,7 @@ def test_what_a_measure_reads_counts(interrupt):
 
 
 def test_progress_of_format_1_is_finished_with_its_seed(interrupt):
-    stored = Path(__file__).with_name("stored") / "sweep-1.csv.progress"
+    stored = Path(__file__).parents[1] / "stored" / "sweep-1.csv.progress"
     PROGRESS.write_bytes(stored.read_bytes())
     with pytest.raises(netevo.InputError, match="different number of runs"):
         netevo.sweep(BA, **CALL | {"runs": 3})

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import netevo
-from netevo.experiments.measures import MEASURES, take
 from netevo.experiments.results import Sweep
+from netevo.measures.named import MEASURES, take
 from netevo_plugins import ExternalAddition
 
 BA = netevo.Model([ExternalAddition(c=3)])

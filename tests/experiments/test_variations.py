@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import netevo
-from netevo.experiments import seeds
+from netevo.data import seeds
 from netevo.experiments.grid import Grid
 from netevo.experiments.variations import is_geometric, variations_of
 

@@ -3,8 +3,8 @@
 import pytest
 
 import netevo
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.data import NetworkData
 from netevo.io.networks import read_network, write_network
 
 PHASE = "phase --vary external.a=0:1:3 --vary external.c=1:2:3 --simulate 2"

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import netevo
-from netevo.engine.simulation import Simulation
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.data import NetworkData
 from netevo.io.networks import write_network
+from netevo.simulation.driver import Simulation
 
 MODEL = netevo.Model.load("bianconi-barabasi")
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import netevo
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.experiments.results import Sweep
-from netevo.io.data import NetworkData
 from netevo.io.networks import read_network, write_network
 from netevo_plugins import ExternalAddition
 

@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from netevo.data.networks import Event
 from netevo.errors import InputError
-from netevo.io.data import Event
 from netevo.io.degrees import read_degrees
 from netevo.io.events import read_events
 from netevo.io.networks import read_network

@@ -16,9 +16,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.io import networks, streams
-from netevo.io.data import NetworkData
 from netevo.io.formats import FORMATS
 from netevo.io.networks import check_output, read_network, write_network
 

@@ -16,8 +16,8 @@ import pytest
 import netevo
 from netevo.cli.options import parse_model
 from netevo.theory import SolverError
-from netevo.theory.replicates import simulate
-from netevo.theory.verdict import distance
+from netevo.validation.replicates import simulate
+from netevo.validation.verdict import distance
 from netevo_plugins import (
     Copying,
     EdgeDeletion,

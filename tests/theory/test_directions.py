@@ -4,7 +4,7 @@ import attrs
 import pytest
 
 import netevo
-from netevo.theory.comparison import judge
+from netevo.validation.comparison import judge
 from netevo_plugins import ExternalAddition
 
 

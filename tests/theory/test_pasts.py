@@ -4,7 +4,7 @@ import pytest
 
 import netevo
 from netevo.cli.options import parse_model
-from netevo.experiments.measures import gamma
+from netevo.measures.named import gamma
 
 BA, UNIFORM = parse_model("ba"), parse_model("--external c=3,a=1,b=0")
 TURNOVER = parse_model("--external c=3,a=1 --node-deletion r=1")

@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 import netevo
-from netevo import registry
+from netevo.contract import loading
 from netevo.theory import NoTheory, registered
 from netevo.theory.rates import Rates
 
@@ -245,7 +245,7 @@ def test_state_that_a_weight_reads_must_stay_as_it_was_born(load, name, body):
 
 
 def test_state_may_be_watched_but_not_changed_by_another_mechanism(load):
-    fitness = registry.default().mechanism("fitness")()
+    fitness = loading.default().mechanism("fitness")()
     watcher = hook("snapshot", "LOG.append(self.fitness[:].mean() + self.fitness[0])")
     expected = grown(fitness).theory().gamma
     assert grown(load(mine(watcher, base="Fitness"))()).theory().gamma == expected

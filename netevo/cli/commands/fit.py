@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import netevo
-from netevo import registry
 from netevo.cli import files
 from netevo.cli.options import (
     Flags,
@@ -22,9 +21,10 @@ from netevo.cli.options import (
 )
 from netevo.cli.output import print_fields, print_json, print_table
 from netevo.cli.reading import reading_options
+from netevo.contract import loading
+from netevo.contract.parts import is_weight
 from netevo.errors import InputError
 from netevo.io.failures import separately
-from netevo.parts import is_weight
 
 if TYPE_CHECKING:
     from netevo.inference.result import Fit
@@ -44,7 +44,7 @@ class _FitCommand(ModelCommand):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         click.Command.format_options(self, ctx, formatter)
         with formatter.section("Weights to fit and rank (--NAME, or --NAME key=start,...)"):
-            for name, cls in registry.default().mechanisms.items():
+            for name, cls in loading.default().mechanisms.items():
                 if is_weight(cls) and not _has_node_state(cls):
                     formatter.write_text(f"--{name}  {summary_line(cls)}")
                     with formatter.indentation(), formatter.indentation():
@@ -128,7 +128,7 @@ def _check_outputs(out: str | None, plot: str | None) -> None:
 
 
 def _mention_unused_weights(flags: Flags) -> None:
-    loaded = registry.default()
+    loaded = loading.default()
     offered = [
         f"--{name}"
         for file in loaded.files

@@ -1,17 +1,17 @@
 import click
 
-from netevo import registry
 from netevo.cli.options import PluginCommand, json_option
 from netevo.cli.output import print_json, print_table
-from netevo.hooks import MechanismHooks, hook_names
-from netevo.parts import hook_attributes
+from netevo.contract import loading
+from netevo.contract.hooks import MechanismHooks, hook_names
+from netevo.contract.parts import hook_attributes
 
 
 @click.command(cls=PluginCommand)
 @json_option
 def command(as_json: bool) -> None:
     """List the plugins that are loaded, and where each came from."""
-    loaded = registry.default()
+    loaded = loading.default()
     plugins = [
         {
             "name": plugin.name,

@@ -67,8 +67,8 @@ def command(
     \b
     netevo run --external c=3,a=0.5 --node-deletion r=0.2 -n 100000 --out net.graphml
     """
-    from netevo.engine.checkpoint import load_checkpoint
     from netevo.hook_state.watch import check_savable
+    from netevo.simulation.checkpoint import load_checkpoint
 
     if multigraph and flags.simple:
         raise InputError("give --simple or --multigraph, not both")

@@ -27,7 +27,7 @@ def command(plot: str | None, as_json: bool, **options: Any) -> None:
     Exit status: 1 if any entry disagrees. A true theory does so by chance at most about 1 time in
     100, so repeat a lone failure with another seed.
     """
-    from netevo.theory.validation import COLUMNS
+    from netevo.validation.all_entries import COLUMNS
 
     files.check_figures(plot)
     validation = netevo.validate(progress=True, **options)

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 
 import attrs
 
-from netevo.io.data import NetworkData
+from netevo.data.networks import NetworkData
 from netevo.io.formats import edge_list, gml, graphml, npz, pajek
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import IO
 
 import polars as pl
 
+from netevo.data.networks import NetworkData
 from netevo.io import formulas
-from netevo.io.data import NetworkData
 from netevo.io.formats.fields import escaped, name_column
 from netevo.io.streams import edge_pieces, write_rows
 

@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.data import NetworkData
 from netevo.io.description import kind_of
 from netevo.io.files import reporting
 

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
-from netevo.io.data import NetworkData
+from netevo.data.networks import NetworkData
 from netevo.io.description import Description, graph_attributes
 from netevo.io.formats import fields
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows

@@ -8,7 +8,7 @@ from xml.sax import saxutils
 
 import polars as pl
 
-from netevo.io.data import NetworkData
+from netevo.data.networks import NetworkData
 from netevo.io.description import graph_attributes, kind_of
 from netevo.io.formats.fields import escaped, name_column, parse_with_igraph, value_column
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows

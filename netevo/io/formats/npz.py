@@ -8,12 +8,12 @@ from typing import IO, Any
 
 import numpy as np
 
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.data import NetworkData
 from netevo.io.description import Description, kind_of
 from netevo.io.files import reporting
 from netevo.io.streams import is_gzipped, read_bytes
-from netevo.limits import require_memory
+from netevo.support.limits import require_memory
 
 
 def write(data: NetworkData, file: IO[bytes]) -> None:

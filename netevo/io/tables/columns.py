@@ -4,8 +4,8 @@ import re
 
 import polars as pl
 
+from netevo.data.networks import Event
 from netevo.errors import InputError
-from netevo.io.data import Event
 from netevo.io.options import Reading
 from netevo.io.tables.table import Table
 

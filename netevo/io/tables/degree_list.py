@@ -8,7 +8,7 @@ from netevo.io.options import Reading
 from netevo.io.tables.columns import named_roles
 from netevo.io.tables.table import Table
 from netevo.io.tables.values import as_numbers
-from netevo.limits import require_memory
+from netevo.support.limits import require_memory
 
 MOST_NODES = 2**31 - 1
 

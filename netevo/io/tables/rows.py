@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netevo.data.networks import Labels
 from netevo.errors import InputError
-from netevo.io.data import Labels
 from netevo.io.description import Description
 from netevo.io.options import ROLES, Reading
 from netevo.io.tables.columns import edge_columns

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netevo.data.networks import Labels
 from netevo.errors import InputError
-from netevo.io.data import Labels
 from netevo.io.tables.columns import CHANGES
 from netevo.io.tables.table import Table
 

@@ -1,0 +1,134 @@
+"""A model's description: mechanisms in the order in which they act."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Self
+
+import attrs
+
+from netevo.contract.fields import Kernel
+from netevo.contract.parts import Part
+from netevo.contract.plan import Plan
+from netevo.errors import InputError, unknown
+
+
+@attrs.frozen(init=False, repr=False)
+class Composition:
+    """All of a `netevo.Model` that the simulation, the theory and files need to know."""
+
+    parts: tuple[Part, ...]
+    given: tuple[Part, ...] = attrs.field(eq=False)
+    simple: bool
+    directed: bool
+    stated_simple: bool | None = attrs.field(eq=False)
+
+    def __init__(
+        self, mechanisms: Iterable[Any], *, simple: bool | None = None, directed: bool = False
+    ) -> None:
+        if not isinstance(mechanisms, Iterable) or isinstance(mechanisms, str):
+            raise InputError("Model takes a list of mechanisms; for a name, use Model.load")
+        given = tuple(map(Part.of, mechanisms))
+        if not given:
+            raise InputError("a model needs a mechanism, such as --external c=3 or --model ba")
+        names = [part.name for part in given]
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(f"--{name} is given twice; a mechanism can appear only once")
+        with self._as_given(given):
+            parts = Plan(given, bool(simple), directed).prepare()
+        self.__attrs_init__(parts, given, bool(simple), bool(directed), simple)
+        self._check_kernels()
+
+    def prepared_by(self, plan: Plan) -> Self:
+        """This model as its mechanisms resolve it for one particular run."""
+        prepared = copy.copy(self)
+        object.__setattr__(prepared, "parts", plan.prepare())
+        return prepared
+
+    def _check_kernels(self) -> None:
+        targets = []
+        for part in self.parts:
+            for field, kernel in part.kernels.items():
+                targets += [part.name, f"{part.name}.{field}"]
+                if kernel.by != "total" and not self.directed:
+                    raise InputError(f"--{part.name}: by={kernel.by} needs --directed")
+        for part in self.parts:
+            if not part.hook("netevo_weight"):
+                continue
+            for target in part.on or ():
+                if target not in targets:
+                    error = unknown("target", target, dict.fromkeys(targets))
+                    raise InputError(f"--{part.name} multiplies no kernel there: {error}")
+            if not any(part in self.factors(k) for p in self.parts for k in p.kernels.values()):
+                raise InputError(
+                    f"--{part.name} multiplies no kernel: add a mechanism that adds edges by a "
+                    "kernel, or name another with on="
+                )
+
+    @property
+    def mechanisms(self) -> tuple[Any, ...]:
+        return tuple(part.mechanism for part in self.parts)
+
+    def factors(self, kernel: Kernel) -> tuple[Part, ...]:
+        """The weight mechanisms that multiply one of this model's kernels."""
+        names = {
+            name
+            for part in self.parts
+            for field, own in part.kernels.items()
+            if own is kernel
+            for name in (part.name, f"{part.name}.{field}")
+        }
+        return tuple(
+            part
+            for part in self.parts
+            if part.hook("netevo_weight")
+            and (names.intersection(part.on) if part.on else not kernel.removes)
+        )
+
+    def kernel_formulas(self) -> dict[str, str]:
+        """The weight with which each kernel picks a node, as text."""
+        formulas = {}
+        for part in self.parts:
+            for field, kernel in part.kernels.items():
+                factors = [factor.name for factor in self.factors(kernel)]
+                base = f"({kernel})" if factors and kernel.offset else str(kernel)
+                name = part.name if len(part.kernels) == 1 else f"{part.name}.{field}"
+                formulas[name] = " x ".join([base, *factors])
+        return formulas
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A copy with keys such as `"external.a"` changed. A mechanism not yet there is added."""
+        changes: dict[str, dict[str, Any]] = {}
+        for path, value in values.items():
+            name, dot, key = path.partition(".")
+            if not dot:
+                raise InputError(f"{path!r} must be MECHANISM.KEY, such as external.a")
+            changes.setdefault(name, {})[key] = value
+        with self._as_given(self.given):
+            parts = merge(self.given, changes)
+        return type(self)(parts, simple=self.stated_simple, directed=self.directed)
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        """Every value, by flag and then by key."""
+        return {part.name: part.values() for part in self.parts}
+
+    def __str__(self) -> str:
+        switches = ["--simple"] * self.simple + ["--directed"] * self.directed
+        return " ".join([*map(str, self.parts), *switches])
+
+    def __repr__(self) -> str:
+        return f"<Model {self}>"
+
+    @staticmethod
+    def _as_given(parts: tuple[Part, ...]) -> AbstractContextManager[None]:
+        """Inside this, mechanisms are as their user left them, whatever a run has changed."""
+        return nullcontext()
+
+
+def merge(parts: Iterable[Part], changes: Mapping[str, Mapping[str, Any]]) -> list[Part]:
+    """Override keys of the parts that `changes` names, and add the others at the end."""
+    merged = {part.name: part for part in parts}
+    for name, values in changes.items():
+        merged[name] = Part.build(name, values, merged.get(name))
+    return list(merged.values())

@@ -1,0 +1,102 @@
+"""The plugin contract: every hook that a plugin can implement."""
+
+from __future__ import annotations
+
+import inspect
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from netevo.errors import PluginError, unknown
+
+if TYPE_CHECKING:
+    import igraph
+
+    from netevo.contract.plan import Plan
+    from netevo.core.network import Network
+    from netevo.theory.entries import TheoryEntry
+    from netevo.theory.rates import Rates
+
+hookspec = pluggy.HookspecMarker("netevo")
+hookimpl = pluggy.HookimplMarker("netevo")
+
+
+class ModuleHooks:
+    """Hooks of a plugin module. They say what the plugin offers."""
+
+    @hookspec
+    def netevo_mechanisms(self) -> dict[str, type] | None:
+        """Map flag names to mechanism classes."""
+
+    @hookspec
+    def netevo_models(self) -> dict[str, dict[str, Any]] | None:
+        """Map names for `--model` to models, laid out as in a model file."""
+
+    @hookspec
+    def netevo_theories(self) -> list[TheoryEntry] | None:
+        """Closed forms for the theory registry."""
+
+
+class MechanismHooks:
+    """Hooks of a mechanism. They run in the order of the model's mechanisms."""
+
+    @hookspec
+    def netevo_prepare(self, plan: Plan) -> object:
+        """See the whole model: refuse it, ask for a start size, or say how fast it grows.
+
+        Runs in Python when a model is built, and again before each run. It may return a copy of
+        the mechanism with defaults resolved, which is then used in its place.
+        """
+
+    @hookspec
+    def netevo_step(self, net: Network) -> None:
+        """Change the network. Compiled, and called once a step."""
+
+    @hookspec
+    def netevo_weight(self, net: Network, node: int) -> float | None:
+        """A factor on kernels, from this node's degree, age and state alone. Compiled."""
+
+    @hookspec
+    def netevo_node_added(self, net: Network, node: int) -> None:
+        """Set a new node's state. Compiled, and called for the starting nodes too."""
+
+    @hookspec
+    def netevo_snapshot(self, graph: igraph.Graph, net: Network) -> None:
+        """Runs in Python after every `self.every` steps. Ids in `graph` and `net` are the same."""
+
+    @hookspec
+    def netevo_rates(self, rates: Rates) -> None:
+        """Add the mechanism's terms to the degree rate equation."""
+
+
+def plugin_manager(specs: type) -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("netevo")
+    manager.add_hookspecs(specs)
+    return manager
+
+
+def check_arguments(manager: pluggy.PluginManager, specs: type, plugin: object) -> None:
+    """Refuse a hook that asks for an argument that it would not be given."""
+    owner = f"{plugin.__name__}." if isinstance(plugin, type) else ""
+    for attribute in dir(plugin):
+        options = manager.parse_hookimpl_opts(plugin, attribute)
+        spec = options and getattr(specs, options.get("specname") or attribute, None)
+        if not spec:
+            continue
+        allowed = list(inspect.signature(spec).parameters)[1:]
+        asked = list(inspect.signature(getattr(plugin, attribute)).parameters.values())
+        if owner and inspect.isfunction(inspect.getattr_static(plugin, attribute)):
+            if not asked or asked[0].name in allowed:
+                raise PluginError(f"{owner}{attribute}: its first argument must be self")
+            del asked[0]
+        for one in asked:
+            if one.default is not one.empty or one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
+                continue
+            if one.name not in allowed:
+                raise PluginError(f"{owner}{attribute}: {unknown('argument', one.name, allowed)}")
+            if one.kind is one.KEYWORD_ONLY:
+                raise PluginError(f"{owner}{attribute}: {one.name} cannot be keyword-only")
+
+
+def hook_names(specs: type) -> list[str]:
+    return [name for name in vars(specs) if name.startswith("netevo_")]

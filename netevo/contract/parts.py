@@ -1,0 +1,253 @@
+"""A mechanism as one part of a model: its name, its checked hooks and its fields."""
+
+import inspect
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+import attrs
+import pluggy
+
+from netevo.contract import ledger, loading
+from netevo.contract.fields import Kernel, NodeState
+from netevo.contract.hooks import MechanismHooks, check_arguments, hook_names, plugin_manager
+from netevo.contract.parameters import as_number, check_values, format_value, parameters
+from netevo.errors import InputError, PluginError, unknown
+
+T = TypeVar("T")
+ON_HELP = "Mechanisms whose kernels it multiplies, as external+internal."
+
+
+@attrs.frozen
+class Part:
+    """A mechanism under its flag's name. `on` names the kernels that its weight multiplies."""
+
+    name: str
+    mechanism: Any
+    on: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, mechanism: Any) -> "Part":
+        if isinstance(mechanism, Part):
+            return mechanism
+        if isinstance(mechanism, type):
+            raise InputError(f"{mechanism.__name__} is a class: pass {mechanism.__name__}(...)")
+        kind = type(mechanism)
+        loaded = loading.default()
+        offered = [*loaded.mechanisms.items(), *loaded.bundled_mechanisms.items()]
+        names = (name for name, known in offered if known is kind)
+        name = next(names, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower())
+        part = cls(name, mechanism)
+        if not part.hook("netevo_weight"):
+            return part
+        return cls(name, mechanism, _targets(getattr(mechanism, "on", None)))
+
+    @classmethod
+    def build(
+        cls,
+        name: str,
+        values: Mapping[str, Any],
+        base: "Part | None" = None,
+        *,
+        bundled: bool = False,
+    ) -> "Part":
+        """The mechanism called `name` from keys and values, over those of `base`.
+
+        With `bundled` it is the bundled one, even if a user's plugin has taken its name.
+        """
+        kind = type(base.mechanism) if base else loading.default().mechanism(name, bundled)
+        known = parameters(kind)
+        try:
+            plain = None if attrs.has(kind) or base else _build_plain(kind, values)
+            also = ["on"] * is_weight(kind) + list(_scalars(plain))
+            checked = check_values(kind, values, also)
+            if plain is not None:
+                mechanism = plain
+            elif base:
+                mechanism = attrs.evolve(base.mechanism, **checked) if checked else base.mechanism
+            else:
+                for key, parameter in known.items():
+                    if parameter.required and key not in checked:
+                        raise InputError(f"{key} is required: give {key}=, {parameter.allowed}")
+                mechanism = kind(**checked)
+            targets = _targets(values["on"]) if "on" in values else None
+        except ValueError as error:
+            raise InputError(f"--{name}: {error}") from None
+        except Exception as error:
+            raise PluginError(f"--{name}: {type(error).__name__}: {error}") from error
+        return cls(name, mechanism, targets or (base and base.on) or cls.of(mechanism).on)
+
+    @property
+    def kind(self) -> type:
+        return type(self.mechanism)
+
+    @cached_property
+    def is_bundled(self) -> bool:
+        return self.kind is loading.default().bundled_mechanisms.get(self.name)
+
+    @property
+    def lost_its_name(self) -> bool:
+        """Whether it is bundled, and its flag now means a user's mechanism."""
+        return self.is_bundled and self.kind is not loading.default().mechanism(self.name)
+
+    def hook(self, name: str) -> Callable[..., Any] | None:
+        """The mechanism's method for a hook, if it has one."""
+        attribute = hook_attributes(self.kind).get(name)
+        return getattr(self.mechanism, attribute) if attribute else None
+
+    def call(self, name: str, **arguments: Any) -> Any:
+        """Call a hook in Python. As in pluggy, it takes only the arguments that it names."""
+        hook = self.hook(name)
+        assert hook is not None
+        return hook(*(arguments[key] for key in argument_names(hook)))
+
+    @cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        return self._fields(Kernel)
+
+    @cached_property
+    def states(self) -> dict[str, NodeState]:
+        return self._fields(NodeState)
+
+    def _fields(self, kind: type[T]) -> dict[str, T]:
+        own = getattr(self.mechanism, "__dict__", ())
+        names = dict.fromkeys([*_class_attributes(self.kind), *own])
+        values = {name: getattr(self.mechanism, name, None) for name in names}
+        return {name: value for name, value in values.items() if isinstance(value, kind)}
+
+    def values(self) -> dict[str, Any]:
+        """Keys and values, as `build` takes them."""
+        kind = self.kind
+        if attrs.has(kind):
+            names = {field.alias: field.name for field in attrs.fields(kind)}
+            own = {names[key]: getattr(self.mechanism, names[key]) for key in parameters(kind)}
+            own = ledger.original(self.mechanism, own)
+            values = {key: own[names[key]] for key in parameters(kind)}
+        else:
+            values = _scalars(self.mechanism)
+        if self.on:
+            values["on"] = "+".join(self.on)
+        return {key: value for key, value in values.items() if value is not None}
+
+    def __str__(self) -> str:
+        return self.flag(with_defaults=False)
+
+    def flag(self, with_defaults: bool) -> str:
+        """The flag, with every key, or with those that differ from their defaults."""
+        known = parameters(self.kind)
+        keys = [
+            f"{key}={format_value(value)}"
+            for position, (key, value) in enumerate(self.values().items())
+            if with_defaults or position == 0 or key not in known or value != known[key].default
+        ]
+        text = ",".join(keys)
+        return f"--{self.name} {shlex.quote(text) if with_defaults and text else text}".rstrip()
+
+
+def _scalars(mechanism: Any) -> dict[str, Any]:
+    """The attributes that stand for the keys of a class without attrs."""
+    own = ledger.original(mechanism, getattr(mechanism, "__dict__", {}))
+    return {key: value for key, value in own.items() if isinstance(value, bool | int | float | str)}
+
+
+def _build_plain(kind: type, values: Mapping[str, Any]) -> Any:
+    """A class without attrs, from the keys that a record shows for it."""
+    taken = inspect.signature(kind).parameters
+    mechanism = kind(**{k: _literal(v, taken[k].default) for k, v in values.items() if k in taken})
+    own = _scalars(mechanism)
+    prepare = getattr(kind, hook_attributes(kind).get("netevo_prepare", ""), None)
+    set_later = getattr(getattr(prepare, "__code__", None), "co_names", ())
+    for key in values:
+        if key != "on" and (key in own or key in set_later):
+            vars(mechanism)[key] = _literal(values[key], own.get(key))
+    return mechanism
+
+
+def _literal(value: Any, like: Any) -> Any:
+    if not isinstance(value, str) or isinstance(like, str):
+        return value
+    is_whole = not isinstance(like, float) and value.lstrip("-").isdigit()
+    number = as_number(value, int if is_whole else float)
+    return {"true": True, "false": False}.get(value, value) if number is None else number
+
+
+def on(mechanism: Any, *targets: str) -> Part:
+    """Put a weight mechanism on the kernels of the named mechanisms only."""
+    part = Part.of(mechanism)
+    if not part.hook("netevo_weight"):
+        raise InputError(f"{part.name} has no netevo_weight hook, so it takes no `on`")
+    return attrs.evolve(part, on=_targets(targets))
+
+
+def is_weight(cls: type) -> bool:
+    return "netevo_weight" in hook_attributes(cls)
+
+
+def argument_names(hook: Callable[..., Any]) -> tuple[str, ...]:
+    """The arguments that a bound hook method asks for, in its own order."""
+    return _argument_names(getattr(hook, "__func__", hook), inspect.ismethod(hook))
+
+
+@lru_cache(maxsize=1024)
+def _argument_names(function: Callable[..., Any], bound: bool) -> tuple[str, ...]:
+    declared = list(inspect.signature(function).parameters.values())[bound:]
+    return tuple(p.name for p in declared if p.default is p.empty or p.name in ("net", "node"))
+
+
+def _targets(value: Any) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if not items or not all(isinstance(item, str) and item for item in items):
+        raise InputError(f"on={value} is not allowed: name mechanisms, as in external+internal")
+    return tuple(name for item in items for name in item.split("+"))
+
+
+@lru_cache(maxsize=256)
+def _class_attributes(cls: type) -> Iterable[str]:
+    def is_data(value: Any) -> bool:
+        return isinstance(value, Kernel | NodeState) or inspect.ismemberdescriptor(value)
+
+    bases = reversed(cls.__mro__)
+    return [name for base in bases for name, value in vars(base).items() if is_data(value)]
+
+
+@lru_cache(maxsize=256)
+def hook_attributes(cls: type) -> dict[str, str]:
+    """Hook name to method name, once pluggy has checked each against its specification."""
+    manager = plugin_manager(MechanismHooks)
+    known = hook_names(MechanismHooks)
+    check_arguments(manager, MechanismHooks, cls)
+    try:
+        manager.register(cls)
+    except pluggy.PluginValidationError as error:
+        raise PluginError(f"{cls.__name__}: {' '.join(str(error).split())}") from None
+    found: dict[str, str] = {}
+    for attribute in dir(cls):
+        options = manager.parse_hookimpl_opts(cls, attribute)
+        where = f"{cls.__name__}.{attribute}"
+        if options is None:
+            if attribute in known:
+                raise PluginError(f"{where} would never run: put @netevo.hookimpl above it")
+            continue
+        name = options.get("specname") or attribute
+        if name not in known:
+            raise PluginError(f"{where}: {unknown('mechanism hook', name, known)}")
+        marks = [m for m in ("wrapper", "hookwrapper", "tryfirst", "trylast") if options.get(m)]
+        if marks:
+            raise PluginError(
+                f"{where}: {marks[0]}=True is not supported; mechanisms act in the model's order"
+            )
+        method = getattr(cls, attribute)
+        if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
+            raise PluginError(f"{where} would never run: a hook cannot yield, or be async")
+        if found.setdefault(name, attribute) != attribute:
+            raise PluginError(f"{cls.__name__} implements {name} twice")
+    if not found:
+        raise PluginError(f"{cls.__name__} is not a mechanism: it has no @netevo.hookimpl method")
+    for name, value in vars(cls).items():
+        if isinstance(value, type(attrs.field())):
+            raise PluginError(f"{cls.__name__}.{name} is a field: put @attrs.frozen on the class")
+    return found

@@ -1,0 +1,85 @@
+"""What `netevo_prepare` sees and says."""
+
+from typing import TypeVar
+
+import attrs
+
+from netevo.contract.loading import describe_error
+from netevo.contract.parts import Part
+from netevo.errors import InputError, NetevoError, PluginError
+
+T = TypeVar("T")
+
+
+@attrs.define
+class Plan:
+    """A model, and the run that is about to start.
+
+    While a model is only being built, `running` is False. `nodes` and `steps` are the run's target;
+    `steps` counts from the beginning of this model's stage, and a hook may set it if both are None.
+    """
+
+    parts: tuple[Part, ...]
+    simple: bool
+    directed: bool
+    nodes: int | None = None
+    steps: int | None = None
+    running: bool = False
+    start_size: int = attrs.field(default=2, init=False)
+    expected: dict[str, tuple[float, float]] = attrs.field(factory=dict, init=False)
+    _speaker: str = attrs.field(default="", init=False)
+
+    def find(self, kind: type[T]) -> T | None:
+        """The model's mechanism of this class, if it has one."""
+        return next((p.mechanism for p in self.parts if isinstance(p.mechanism, kind)), None)
+
+    def start_with(self, nodes: int) -> None:
+        """Ask that the default starting graph, a complete one, has at least this many nodes."""
+        self.start_size = max(self.start_size, nodes)
+
+    def expect(self, *, nodes: float = 0.0, edges: float = 0.0) -> None:
+        """Say how many nodes and edges this mechanism adds in an average step (removes, if < 0).
+
+        Runs that cannot reach their size, or fit in memory, are then refused before they start.
+        """
+        self.expected[self._speaker] = (nodes, edges)
+
+    @property
+    def growth(self) -> float | None:
+        """Net new nodes a step, or None if a mechanism that can change them has not said."""
+        acting = (p for p in self.parts if p.hook("netevo_step") or p.hook("netevo_snapshot"))
+        if any(part.name not in self.expected for part in acting):
+            return None
+        return self.expected_growth
+
+    @property
+    def expected_growth(self) -> float:
+        return round(sum(nodes for nodes, _ in self.expected.values()), 12)
+
+    @property
+    def edges_per_step(self) -> float:
+        return sum(edges for _, edges in self.expected.values())
+
+    @property
+    def edges_per_node(self) -> float | None:
+        """The long-run ratio of edges to nodes, where nodes come or go."""
+        turnover = sum(abs(nodes) for nodes, _ in self.expected.values())
+        return max(self.edges_per_step, 0) / turnover if turnover else None
+
+    def prepare(self) -> tuple[Part, ...]:
+        """Call every `netevo_prepare`, and return the parts with their defaults resolved."""
+        return tuple(self._prepare(p) if p.hook("netevo_prepare") else p for p in self.parts)
+
+    def _prepare(self, part: Part) -> Part:
+        self._speaker = part.name
+        try:
+            resolved = part.call("netevo_prepare", plan=self)
+        except (ValueError, NetevoError) as error:
+            raise InputError(f"--{part.name}: {error}") from None
+        except Exception as error:
+            raise PluginError(f"{part.name}.netevo_prepare: {describe_error(error)}") from error
+        if resolved is None:
+            return part
+        if not isinstance(resolved, type(part.mechanism)):
+            raise PluginError(f"{part.name}.netevo_prepare must return None or a copy of itself")
+        return attrs.evolve(part, mechanism=resolved)

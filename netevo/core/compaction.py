@@ -1,0 +1,82 @@
+"""Reclaiming dead slots between steps, which keeps memory in line with the living network."""
+
+from netevo.core.changes import widen
+from netevo.core.layout import Core
+from netevo.core.primitives import count_ones
+from netevo.core.routines import reserve, routine
+from netevo.core.slots import birth_number, death_mark
+from netevo.core.structs import Int32s
+
+
+def is_due(core: Core) -> bool:
+    if core.dead_nodes + core.dead_edges == 0:
+        return False
+    # A wasted draw costs as much as compacting several slots, unless a pair table must be rebuilt.
+    garbage = 4 * core.dead_edges + (2 if core.simple else 5) * core.waste
+    return 4 * core.dead_nodes > core.node_slots or garbage > core.node_slots + core.edge_slots
+
+
+@routine
+def gather(core: Core, ends: Int32s) -> int:
+    """Number the living nodes, and write the living edges in those numbers. Returns their count."""
+    words = (core.node_slots + 31) >> 5
+    reserve(core, core.dead, 4 * words)
+    reserve(core, core.ranks, words)
+    living = 0
+    for word in range(words):
+        alive = 0
+        for byte in range(4):
+            alive |= (255 - core.dead[4 * word + byte]) << (8 * byte)
+        core.ranks[word] = (living << 32) | alive
+        living += count_ones(alive)
+    kept = 0
+    # Deaths are unpredictable, so this uses arithmetic in place of branches.
+    for edge in range(core.edge_slots):
+        u, v = core.ends[2 * edge], core.ends[2 * edge + 1]
+        source, target = renumbered(core, max(u, 0)), renumbered(core, max(v, 0))
+        ends[2 * kept], ends[2 * kept + 1] = source, target
+        kept += (u | source | target) >= 0
+    return kept
+
+
+def renumbered(core: Core, node: int) -> int:
+    """The count of living nodes before this one, or -1 if it is dead."""
+    word, bit = core.ranks[node >> 5], node & 31
+    return ((word >> 32) + count_ones(word & ((1 << bit) - 1))) | (((word >> bit) & 1) - 1)
+
+
+@routine
+def compact(core: Core) -> None:
+    core.edge_slots = gather(core, core.ends)
+    living = core.node_slots - core.dead_nodes
+    if core.dead_nodes > 0:
+        reserve(core, core.ids, living + 1)
+        kept = 0
+        for node in range(core.node_slots):
+            core.ids[kept] = birth_number(core, node)
+            core.born[kept] = core.born[node]
+            for number in range(core.states.capacity):
+                values = core.states[number].values
+                values[kept] = values[node]
+            kept += 1 - death_mark(core, node)
+        for byte in range((core.node_slots + 7) >> 3):
+            core.dead[byte] = 0
+        core.swept += core.dead_nodes
+        core.node_slots = core.numbered = living
+    core.dead_nodes = core.dead_edges = core.edges_lost = core.waste = 0
+    core.node_span = core.end_span = 0
+    widen(core, living, core.edge_slots)
+    drop_indices(core)
+    forget_weights(core)
+
+
+def forget_weights(core: Core) -> None:
+    core.placed = core.changed_count = 0
+    for number in range(core.samplers.capacity):
+        core.samplers[number].levels.stale = True
+
+
+def drop_indices(core: Core) -> None:
+    core.has_degrees = core.has_adjacency = core.has_pairs = False
+    core.observed = core.events.capacity > 0
+    core.newest = -1

@@ -1,0 +1,358 @@
+"""Every field of a running network."""
+
+import ctypes
+from typing import Annotated, Any, ClassVar
+
+from netevo.core.structs import (
+    Buffer,
+    Bytes,
+    Floats,
+    Int32,
+    Int32s,
+    Int64s,
+    Struct,
+    UInt32s,
+    struct,
+)
+
+MAX_SLOTS = 2**30  # for nodes, and for edges: an edge's two ends are numbered in 32 bits
+MAX_STEPS = 4_000_000_000  # birth steps are kept in 32 bits
+BATCH = 16  # draws made at a time: the processor drops prefetches that come in longer bursts
+RANKS = 32
+RING = 32
+STAMPS = 1024
+TABULATED_DEGREES = 256
+LEVELS = 2048  # one for each binary exponent of a float64
+OCTAVES = 64
+AGE_BINS = 32 * OCTAVES
+ORDERS = 40  # a term of 2^ORDERS steps outlasts any run
+MOST_TESTS = 200  # on one way through a traced hook
+
+TOTAL, IN, OUT = range(3)
+ANY_NODE, ANY_EDGE = range(2)  # the samplers that every run has
+LINEAR, CONCAVE, LEVELLED = range(3)
+COUNTS = ("redrawn", "skipped", "refused", "uniform")
+REDRAWN, SKIPPED, REFUSED, UNIFORM = range(len(COUNTS))
+ADD_NODE, ADD_EDGE, REMOVE_EDGE, REMOVE_NODE = range(4)
+EVENT_WIDTH = 5
+
+
+@struct
+class Stream(Struct):
+    key: int
+    counter: int
+
+
+@struct
+class Block(Struct):
+    start: int
+    length: Int32
+    capacity: Int32
+
+
+class Blocks(Buffer[Block]):
+    item = Block
+
+
+@struct
+class Lists(Struct):
+    """Many growing lists of integers in one pool."""
+
+    blocks: Blocks
+    pool: Int32s
+    used: int
+
+
+@struct
+class Pair(Struct):
+    first: Int32
+    second: Int32
+    count: Int32  # one more than the edges between them, so that 0 marks a free cell
+
+
+class Pairs(Buffer[Pair]):
+    item = Pair
+
+
+@struct
+class Hook(Struct):
+    """A plugin's method: its code, and the addresses of its first two arguments."""
+
+    code: int
+    mechanism: int
+    net: int
+    part: int
+    number: int
+
+
+class Hooks(Buffer[Hook]):
+    item = Hook
+
+
+@struct
+class Survey(Struct):
+    """What is known of a weight's shape, from trying it at each age in turn."""
+
+    age: int
+    turn: float  # the highest value while rising, or the lowest while falling
+    turn_age: int
+    rising: bool
+    has_risen: bool
+    has_peaks: bool
+    peaks: Annotated[list[float], ctypes.c_double * OCTAVES]  # the highest, by octave of age
+    lows: Annotated[list[float], ctypes.c_double * AGE_BINS]
+    highs: Annotated[list[float], ctypes.c_double * AGE_BINS]
+
+
+@struct
+class Range(Struct):
+    low: float
+    high: float
+
+
+class Ranges(Buffer[Range]):
+    item = Range
+
+
+@struct
+class Operation(Struct):
+    """Its arguments and its result are places among the tape's ranges."""
+
+    code: Int32
+    left: Int32
+    right: Int32  # or where a table starts
+    result: Int32
+    other: Int32  # the next operation if a test fails
+    detail: Int32  # a table's length, or a state's number
+    lenient: Int32  # whether an infinite result is no error, or a state of NaN a failed test
+
+
+class Operations(Buffer[Operation]):
+    item = Operation
+
+
+@struct
+class Tape(Struct):
+    """What a weight hook computes, in a form that can be run on a range of ages."""
+
+    operations: Operations
+    ranges: Ranges
+    reads_direction: bool
+    waiting: Annotated[list[int], ctypes.c_int32 * MOST_TESTS]  # sides of tests yet to be run
+
+
+@struct
+class Factor(Struct):
+    hook: Hook
+    reads_age: bool
+    reads_only_age: bool
+    traced: bool  # whether it reads age and more, and has a tape
+    suspect: bool  # whether it might change unseen
+    now: float  # its last value
+    ahead: float  # its last bound
+    unbounded: int  # how often the tape found no bound; negative once that has been reported
+    tape: Tape
+    survey: Survey
+
+
+class Factors(Buffer[Factor]):
+    item = Factor
+
+
+@struct
+class Entry(Struct):
+    """A node's place among the levels. Level 0 holds no one: it means a weight of zero."""
+
+    weight: float
+    position: Int32
+    level: Int32
+
+
+class Entries(Buffer[Entry]):
+    item = Entry
+
+
+@struct
+class Levels(Struct):
+    """Nodes grouped by the power of two just above their weight."""
+
+    members: Lists
+    entries: Entries
+    count: int
+    top: int
+    base: int  # a member of this level, or of a lower one, has mass 1
+    mass: int
+    stale: bool
+    outgrown: bool
+    least_mass: int  # below it, too many places are empty
+    quotas: Annotated[list[int], ctypes.c_int64 * RANKS]
+    starts: Annotated[list[float], ctypes.c_double * (RANKS + 1)]
+    located: int  # draws before this one have their place in the two rings
+    ranks: Annotated[list[int], ctypes.c_int64 * RING]
+    positions: Annotated[list[float], ctypes.c_double * RING]
+    hints: Annotated[list[int], ctypes.c_int64 * RING]  # places in the pool, to prefetch
+
+
+@struct
+class Epoch(Struct):
+    """For weights that read age: the levels hold as upper bounds through step `horizon`."""
+
+    horizon: int
+    length: int
+    credit: int  # rejections allowed before the bounds are tightened
+    may_rise: bool
+    audited_step: int
+
+
+@struct
+class Calendar(Struct):
+    """The nodes whose bounds end before the epoch does."""
+
+    marks: Bytes  # one more than the order of each one's term, and 0 for other nodes
+    lists: Lists
+    until: int  # the last step before some term has run out
+    due: Int32s
+
+
+@struct
+class Proposal(Struct):
+    """Draws in proportion to offset + degree: a uniform edge end, or a uniform node."""
+
+    stream: Stream
+    coming: Annotated[list[int], ctypes.c_int64 * BATCH]
+    primed: bool  # whether `coming` holds draws
+    queue: Annotated[list[int], ctypes.c_int64 * BATCH]  # ends, and nodes bitwise inverted
+    waiting: int
+    ends: float  # the range of a draw, in which the ends come first
+    total: float
+    end_mass: float  # 1, or 0 for a uniform kernel
+    node_mass: float
+    set_bits: int  # these two turn any end into its edge's source or target
+    kept_bits: int
+    tangent_offset: float
+    tangent_slope: float
+
+
+@struct
+class Sampler(Struct):
+    """A kernel with its weight factors."""
+
+    method: int
+    proposal: Proposal
+    part: int
+    offset: float
+    slope: float
+    power: float
+    floor: float
+    by: int
+    table: Floats
+    factors: Factors
+    reads_age: bool
+    traced: bool
+    audited: bool
+    least: float  # what the last estimate of a weight also found
+    levels: Levels
+    epoch: Epoch
+    calendar: Calendar
+
+
+class Samplers(Buffer[Sampler]):
+    item = Sampler
+
+
+@struct
+class State(Struct):
+    """One number per node. `watched` says that a weight reads it."""
+
+    values: Floats
+    default: float
+    watched: bool
+
+
+class States(Buffer[State]):
+    item = State
+
+
+@struct
+class Subject(Struct):
+    """The node whose weight is being asked for."""
+
+    slot: int
+    degree: int
+    in_degree: int
+    age: int
+
+
+@struct
+class Core(Struct):
+    """Nodes are in order of birth, and edges in order of addition.
+
+    Edge e joins `ends[2e]` to `ends[2e + 1]`. A removed edge keeps its ends, bitwise inverted. An
+    edge of a dead node is not marked at all, which makes deleting a node O(1).
+    """
+
+    machine: ClassVar[Any]  # the Python side of the run; set on the instance
+    step: int
+    node_slots: int
+    edge_slots: int
+    dead_nodes: int
+    dead_edges: int  # those removed one by one
+    node_span: int  # the ranges that picks draw from, a little past the slots in use
+    end_span: int
+    simple: bool
+    directed: bool
+    observed: bool  # whether an index, a sampler or the log must hear of each change
+    decorated: bool  # whether new nodes get state or hooks
+    stop: bool
+    in_node_added: bool
+    actor: int
+    ends: Int32s
+    born: UInt32s
+    dead: Bytes
+    scratch: Int64s  # the node lists handed to the hook that is running
+    scratch_used: int
+    stream: Stream
+    newest: int  # the last node added since a compaction, or -1
+    newest_from: int  # no earlier edge touches it
+
+    ids: Int64s  # birth numbers of the first `numbered` slots; later ones follow by `swept`
+    numbered: int
+    swept: int
+    waste: int  # draws that hit a dead slot since the last compaction
+    ranks: Int64s  # for each 32 slots, the living nodes before them and a bit for each
+
+    edges_lost: int  # edges that went with their node, or -1 if nobody counted
+    has_degrees: bool
+    has_adjacency: bool
+    has_pairs: bool
+    degrees: Int32s
+    in_degrees: Int32s
+    adjacency: Lists  # each node's ends in order, dead ones included
+    pairs: Pairs
+    pair_mask: int
+    pairs_used: int
+    paired: int  # the table holds the edges before this one
+
+    samplers: Samplers
+    changed: Int32s  # nodes whose weight may be out of date
+    changed_count: int
+    placed: int  # nodes from this slot on are not in the levels yet
+    halves: Floats  # halves[i] is 2^(1022 - i)
+    subject: Subject
+
+    step_hooks: Hooks
+    node_hooks: Hooks
+    states: States
+    counts: Int64s
+    events: Int64s
+    events_used: int
+    stage_start: int
+    fewest_nodes: int  # the run ends at either size
+    most_nodes: int
+    record_size: int
+    record_step: int
+    shrinking: bool
+    patience: int
+
+    routines: Annotated[list[int], ctypes.c_int64 * 48]
+    stamps: Annotated[list[int], ctypes.c_int32 * STAMPS]

@@ -1,0 +1,86 @@
+"""Picking nodes and edges by a kernel, whichever sampler serves it."""
+
+from netevo.core.changes import add_edge
+from netevo.core.indices import random_end
+from netevo.core.layout import ANY_NODE, LEVELLED, LINEAR, REDRAWN, SKIPPED, UNIFORM, Core, Sampler
+from netevo.core.levelled import draw_by_level
+from netevo.core.pairs import has_edge
+from netevo.core.proposals import draw_by_rejection, is_among, last_end, propose
+from netevo.core.routines import refuse, reserve, routine
+from netevo.core.slots import tally
+
+LINK_TRIES = 100
+
+
+def draw(core: Core, sampler: Sampler) -> int:
+    """A node in proportion to its weight, or -1 if every weight is zero."""
+    if sampler.method == LINEAR:
+        node = propose(core, sampler.proposal)
+        if node >= 0:
+            return node
+    elif sampler.method == LEVELLED:
+        return draw_by_level(core, sampler, 0, 0)
+    return draw_by_rejection(core, sampler, 0, 0)
+
+
+def pick(core: Core, sampler: Sampler) -> int:
+    node = draw(core, sampler)
+    return node if node >= 0 else pick_again(core, sampler, node, 0, 0)
+
+
+@routine
+def pick_again(core: Core, sampler: Sampler, drawn: int, start: int, excluded: int) -> int:
+    """Replace a draw that found only zero weights (-1), or that repeated an excluded node."""
+    if drawn < 0:
+        node = draw_by_rejection(core, core.samplers[ANY_NODE], start, excluded)
+        tally(core, UNIFORM, int(node >= 0))
+        return node
+    tally(core, REDRAWN, 1)
+    if sampler.method == LEVELLED:
+        return draw_by_level(core, sampler, start, excluded)
+    return draw_by_rejection(core, sampler, start, excluded)
+
+
+def pick_many(core: Core, sampler: Sampler, count: int) -> int:
+    """Put the picks in the scratch buffer. Returns where they start."""
+    if count < 0:
+        refuse(core, "cannot pick {} nodes", count)
+    start = core.scratch_used
+    reserve(core, core.scratch, start + count)
+    found = 0
+    while found < count:
+        node = draw(core, sampler)
+        excluded = found if core.simple else 0
+        if node < 0 or is_among(core, node, start, excluded):
+            node = pick_again(core, sampler, node, start, excluded)
+            if node < 0:
+                tally(core, SKIPPED, count - found)
+                break
+        core.scratch[start + found] = node
+        found += 1
+    core.scratch_used = start + found
+    return start
+
+
+def pick_edge(core: Core, sampler: Sampler) -> int:
+    node = draw(core, sampler)
+    if node < 0:
+        return -1
+    # A draw that went through an edge end has chosen uniformly among the node's ends already.
+    end = last_end(sampler)
+    return (end if end >= 0 else random_end(core, node, sampler.by)) >> 1
+
+
+def link(core: Core, source: Sampler, target: Sampler) -> bool:
+    tries = 0
+    while tries < LINK_TRIES:
+        u, v = pick(core, source), pick(core, target)
+        if u < 0:
+            break
+        if not core.simple or (u != v and not has_edge(core, u, v)):
+            add_edge(core, u, v)
+            return True
+        tally(core, REDRAWN, 1)
+        tries += 1
+    tally(core, SKIPPED, 1)
+    return False

@@ -1,0 +1,1 @@
+"""Networks, event logs and seeds, as plain values."""

@@ -1,0 +1,1 @@
+"""Reading a plugin's code without running it."""

@@ -1,0 +1,1 @@
+"""From Python to machine code, and loading it. Only `compiler` imports numba."""

@@ -1,0 +1,84 @@
+"""Machine code on disk, and the reasons why some hooks have none."""
+
+import hashlib
+import os
+import pickle
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from netevo.errors import NetevoError
+from netevo.jit.handovers import Handover
+
+LARGEST_FILE = 2**24
+COMPILED_FOLDERS = ("core", "introspection", "jit", "runtime")
+
+
+@attrs.frozen
+class Object:
+    """An object file, with the calls into Python and the global arrays that its code refers to.
+
+    `portable` says that it holds no address of this process.
+    """
+
+    code: bytes
+    needs_numba: bool
+    portable: bool
+    untried: bool = False
+    handovers: dict[int, Handover] = attrs.Factory(dict)
+    data: dict[str, Any] = attrs.Factory(dict)
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("NETEVO_CACHE_DIR") or user_cache_path("netevo"))
+
+
+@cache
+def processor() -> tuple[str, str]:
+    import llvmlite.binding as llvm
+
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+@cache
+def _environment() -> bytes:
+    """Whatever, besides a function's own source, decides its machine code."""
+    versions = [metadata.version(package) for package in ("numba", "llvmlite", "numpy")]
+    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+    digest = hashlib.sha256(repr((sys.version, versions, settings, processor())).encode())
+    for folder in COMPILED_FOLDERS:
+        for file in sorted((Path(__file__).parents[1] / folder).rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.digest()
+
+
+def name_of(key: str) -> str:
+    return hashlib.sha256(_environment() + key.encode()).hexdigest()[:32]
+
+
+def read(key: str) -> Object | str | None:
+    with suppress(OSError):
+        content = (cache_folder() / f"{name_of(key)}.o").read_bytes()
+        checksum, body = content[:32], content[32:]
+        if hashlib.sha256(body).digest() == checksum:
+            found: Object | str = pickle.loads(body)  # trusted as far as the machine code in it
+            return found
+    return None
+
+
+def write(key: str, entry: Object | str) -> None:
+    from netevo.io.files import whole_file
+
+    with suppress(OSError, NetevoError, pickle.PicklingError):  # runs are only slower to start
+        body = pickle.dumps(entry)
+        if len(body) <= LARGEST_FILE:
+            cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+            with whole_file(cache_folder() / f"{name_of(key)}.o") as temporary:
+                temporary.write_bytes(hashlib.sha256(body).digest() + body)

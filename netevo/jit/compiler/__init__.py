@@ -1,0 +1,38 @@
+"""Compiling the engine's routines and plugins' hooks with numba. Imported only on a cache miss."""
+
+import warnings
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+import attrs
+from numba.core import errors
+from numba.core.compiler_lock import global_compiler_lock
+
+from netevo.jit.code_cache import Object
+from netevo.jit.compiler import hooks, link
+from netevo.jit.compiler.calls import abi_type
+from netevo.jit.compiler.translate import ENGINE
+from netevo.jit.native import signature_of
+from netevo.jit.source import Reading
+
+
+@global_compiler_lock
+def compile_engine_function(function: Callable[..., Any], symbol: str) -> Object:
+    assert isinstance(function, FunctionType)
+    signature = signature_of(function)
+    arguments = tuple(abi_type(kind, ENGINE.struct_type) for kind in signature.arguments)
+    result = abi_type(signature.result, ENGINE.struct_type)
+    compiled = ENGINE.unit(function).compile(arguments, result)
+    return link.emit(compiled.library, compiled.fndesc.llvm_func_name, symbol)
+
+
+@global_compiler_lock
+def compile_hook(reading: Reading, names: tuple[str, ...], is_weight: bool, symbol: str) -> Object:
+    """Compile a hook, to be called as (mechanism, net, node) whichever of those it takes."""
+    link.start_runtime()
+    with warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
+        out = hooks.translate(reading, names, is_weight, symbol)
+    out.library.add_ir_module(out.module)
+    built = link.emit(out.library, symbol, symbol, out.owns_arrays)
+    return attrs.evolve(built, untried=True, handovers=out.handovers, data=out.data)

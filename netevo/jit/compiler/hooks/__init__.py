@@ -1,0 +1,56 @@
+"""Compiling a plugin's hook so that it does what Python does, or refusing to.
+
+numba's own rules for Python differ from Python's in many small ways, so a hook is not typed by
+them. numba reads the bytecode (`steps`); `frames` follows it, knowing the exact Python type of each
+value; and `calls` compiles each operation by a rule written for those types. There is no default
+rule. A rule covers the ordinary cases, and hands any other over to Python at run time.
+"""
+
+from numba.core import types
+
+from netevo.core.network import Network
+from netevo.core.node_view import NodeView, ThisNode, as_weight
+from netevo.jit.compiler.hooks import calls, numbers
+from netevo.jit.compiler.hooks.emitter import Emitter, Findings, Unreachable, Value
+from netevo.jit.compiler.translate import ENGINE
+from netevo.jit.kinds import INT, Address
+from netevo.jit.native import Uncompilable
+from netevo.jit.source import Reading
+
+MOST_PASSES = 40
+
+
+def translate(reading: Reading, names: tuple[str, ...], is_weight: bool, symbol: str) -> Emitter:
+    """The hook as a function of (mechanism, net, node). Passes repeat until no kind widens."""
+    findings = Findings()
+    for _ in range(MOST_PASSES):
+        findings.widened = False
+        out = Emitter(findings, reading, is_weight, symbol)
+        with out.noting_refusals():
+            _emit_entry(out, reading, names)
+        if not findings.widened:
+            if out.refusal:
+                raise Uncompilable(out.refusal)
+            return out
+    raise Uncompilable(out.locate("the types of its values never settle"))
+
+
+def _emit_entry(out: Emitter, reading: Reading, names: tuple[str, ...]) -> None:
+    mechanism, net, node = ((word,) for word in out.arguments)
+    given = {
+        "net": Value(Address(ENGINE.struct_type(NodeView if out.is_weight else Network)), net),
+        "node": Value(Address(ENGINE.struct_type(ThisNode)) if out.is_weight else INT, node),
+    }
+    arguments = [Value(Address(reading.shape), mechanism)] * (reading.owner is not None)
+    result = calls.inline(out, reading.function, [*arguments, *map(given.__getitem__, names)], {})
+    convention = out.context.call_conv
+    if out.is_weight:
+        weight = numbers.to_float(out, result, as_weight)
+        out.release(result)
+        convention.return_value(
+            out.builder, out.context.get_return_value(out.builder, types.float64, out.real(weight))
+        )
+    else:
+        out.release(result)
+        convention.return_native_none(out.builder)
+    raise Unreachable

@@ -1,0 +1,238 @@
+"""Machine code: loaded without importing numba, and called through ctypes.
+
+Importing numba takes longer than most runs, so a warm start needs only llvmlite's loader.
+"""
+
+import ctypes
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, NoReturn, get_type_hints
+
+import attrs
+
+from netevo.core.structs import Struct
+from netevo.errors import NetevoError
+from netevo.jit import code_cache, handovers, interrupts
+from netevo.jit.code_cache import Object
+
+log = logging.getLogger("netevo")
+# Status codes of numba's calling convention: int f(result *, exception **, arguments...).
+SUCCESS = (0, -2)
+PYTHON_ERROR = -1
+_lock = threading.RLock()
+_known: dict[str, "Code"] = {}
+_data: dict[str, Any] = {}  # loaded code points into these arrays
+_engine_failures: list[str] = []
+
+
+class Uncompilable(Exception):
+    """A hook has to run as plain Python. The message says why, and where."""
+
+
+@attrs.define
+class Code:
+    """A function's `address`, or else the `obstacle` to compiling it.
+
+    A hook's code is `untried` until a trial accepts or rejects it, in this process or another.
+    """
+
+    key: str
+    portable: bool
+    address: int | None = None
+    obstacle: str | None = None
+    untried: Object | None = None
+
+    def accept(self) -> None:
+        if self.untried:
+            self._save(attrs.evolve(self.untried, untried=False))
+        self.untried = None
+
+    def reject(self, obstacle: str) -> None:
+        self.address, self.obstacle, self.untried = None, obstacle, None
+        self._save(obstacle)
+
+    def _save(self, entry: Object | str) -> None:
+        if self.portable and (isinstance(entry, str) or entry.portable):
+            code_cache.write(self.key, entry)
+
+
+@cache
+def target_machine() -> Callable[[], Any]:
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    cpu, features = code_cache.processor()
+    return lambda: target.create_target_machine(cpu, features, opt=2, jit=True)
+
+
+@cache
+def runtime_symbols() -> dict[str, Any]:
+    """What compiled hooks need from this process, by the names that they use."""
+    return {
+        "netevo_perform": Signature([int, int], None).callback(handovers.perform),
+        "netevo_stopping": ctypes.pointer(interrupts.stopping),
+        "netevo_realloc": ctypes.pythonapi.PyMem_RawRealloc,
+        "netevo_free": ctypes.pythonapi.PyMem_RawFree,
+    }
+
+
+@cache
+def _loader() -> Any:
+    import llvmlite.binding as llvm
+
+    for name, pointer in runtime_symbols().items():
+        llvm.add_symbol(name, address_of(pointer))
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine()())
+
+
+def find(key: str, build: Callable[[str], Object], portable: bool = True) -> Code:
+    """A function's code. `build(symbol)` runs only if no cache has it."""
+    with _lock:
+        if key not in _known:
+            code, symbol = Code(key, portable), f"netevo_{code_cache.name_of(key)}"
+            found = code_cache.read(key) if portable else None
+            if found is None:
+                _announce()
+                try:
+                    # LLVM calls back into Python, where a KeyboardInterrupt would be swallowed.
+                    found = interrupts.interruptible(lambda: build(symbol))
+                except Uncompilable as reason:
+                    found = str(reason)
+                code._save(found)
+            if isinstance(found, str):
+                code.obstacle = found
+            else:
+                code.address, code.untried = _load(found, symbol), found if found.untried else None
+            _known[key] = code
+        return _known[key]
+
+
+def _load(built: Object, symbol: str) -> int:
+    import llvmlite.binding as llvm
+
+    if built.needs_numba:
+        from netevo.jit.compiler import link
+
+        link.start_runtime()
+    handovers.HANDOVERS.update(built.handovers)
+    for name, array in built.data.items():
+        llvm.add_symbol(name, _data.setdefault(name, array).ctypes.data)
+    _loader().add_object_file(llvm.ObjectFileRef.from_data(built.code))
+    _loader().finalize_object()
+    return int(_loader().get_function_address(symbol))
+
+
+@cache
+def _announce() -> None:
+    log.warning("compiling to machine code, which takes a few seconds the first time")
+
+
+def load_engine(functions: Iterable[Callable[..., Any]]) -> bool:
+    """Get these functions of the engine ready to call. False means that all must run as Python."""
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+        return _run_as_python("NUMBA_DISABLE_JIT is set")
+    if _engine_failures:
+        return False
+    try:
+        for function in functions:
+            engine_address(function)
+    except NetevoError:  # such as too little memory
+        raise
+    except Exception as error:  # numba and LLVM fail in many ways, from their import on
+        first_line = str(error).strip().partition("\n")[0]
+        _engine_failures.append(
+            f"the engine did not compile ({type(error).__name__}: {first_line})"
+        )
+        return _run_as_python(_engine_failures[0])
+    return True
+
+
+@cache
+def _run_as_python(reason: str) -> bool:
+    log.warning(f"{reason}, so everything runs as plain Python, much more slowly")
+    return False
+
+
+class Signature:
+    """How a function with annotated arguments is called by address, in either direction."""
+
+    def __init__(self, arguments: list[Any], result: Any) -> None:
+        self.arguments = [getattr(kind, "__origin__", kind) for kind in arguments]
+        self.result = result
+        plain = {float: ctypes.c_double, str: ctypes.c_char_p}
+        self._slot: Any = plain.get(result, ctypes.c_int64)
+        self.prototype = ctypes.CFUNCTYPE(
+            ctypes.c_int,
+            ctypes.c_void_p,
+            ctypes.c_void_p,
+            *(plain.get(kind, ctypes.c_int64) for kind in self.arguments),
+        )
+
+    def call(self, code: int, *arguments: Any) -> Any:
+        slot, exception = self._slot(), ctypes.c_void_p()
+        values = (ctypes.addressof(a) if isinstance(a, Struct) else a for a in arguments)
+        status = self.prototype(code)(ctypes.byref(slot), ctypes.byref(exception), *values)
+        if status == PYTHON_ERROR:
+            raise_pending()
+        assert status in SUCCESS
+        return bool(slot.value) if self.result is bool else slot.value
+
+    def callback(self, function: Callable[..., Any]) -> Any:
+        """`function` as C code. An exception travels up through compiled frames to `call`."""
+
+        def enter(slot: int, _: int, *arguments: Any) -> int:
+            try:
+                result = function(*arguments)
+                if self.result in (int, float, bool):
+                    self._slot.from_address(slot).value = result
+            except BaseException as error:
+                _pending.error = error
+                return PYTHON_ERROR
+            return 0
+
+        return self.prototype(enter)
+
+
+_pending = threading.local()
+
+
+def raise_pending() -> NoReturn:
+    """Raise the exception that is on its way up through compiled frames."""
+    raise _pending.__dict__.pop("error")
+
+
+@cache
+def signature_of(function: Callable[..., Any]) -> Signature:
+    *arguments, result = get_type_hints(function).values()
+    return Signature(arguments, result)
+
+
+@cache
+def engine_address(function: Callable[..., Any]) -> int:
+    """The address of one of the engine's own functions."""
+
+    def build(symbol: str) -> Object:
+        from netevo.jit.compiler import compile_engine_function
+
+        built: Object = compile_engine_function(function, symbol)
+        return built
+
+    code = find(f"{function.__module__}.{function.__name__}", build)
+    assert code.address is not None
+    return code.address
+
+
+def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call one of the engine's own functions, compiled if it can be."""
+    if not load_engine([function]):
+        return function(*arguments)
+    return signature_of(function).call(engine_address(function), *arguments)
+
+
+def address_of(callback: Any) -> int:
+    return ctypes.cast(callback, ctypes.c_void_p).value or 0

@@ -1,0 +1,28 @@
+"""A mechanism's fields as compiled code reads them.
+
+Values travel in the record, not in the code, so changing one compiles nothing.
+"""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from netevo.core.structs import Struct
+from netevo.jit.kinds import Address
+from netevo.jit.source import Shape
+from netevo.jit.words import Codec
+
+
+def pack(shape: Shape, struct_of: Callable[[Any], Struct], keep: list[Any]) -> int:
+    """Lay out a shape's values and return their address. `keep` must outlive its use."""
+    codec, words = Codec(), []
+    for name, kind in shape.kinds.items():
+        value = shape.values[name]
+        if not isinstance(kind, Address):
+            words += codec.encode(kind, value)
+        elif isinstance(value, Shape):
+            words.append(pack(value, struct_of, keep))
+        else:
+            words.append(ctypes.addressof(struct_of(value)))
+    keep += [codec, record := (ctypes.c_int64 * len(words))(*words)]
+    return ctypes.addressof(record)

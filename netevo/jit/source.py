@@ -1,0 +1,237 @@
+"""Reading a hook's code: what it touches, whether it can compile, and a digest for the cache.
+
+The digest covers the hook, every helper that it reaches and every global value that they read, so
+no edit can leave stale compiled code behind.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import itertools
+import numbers
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+import attrs
+import numpy as np
+
+from netevo.contract.fields import Kernel, NodeState
+from netevo.introspection.bytecode import (
+    MISSING,
+    Reference,
+    helper_function,
+    package_of,
+    resolve,
+    scan,
+)
+from netevo.jit.kinds import Address, Kind, kind_of_input
+from netevo.support.generators import is_generator
+
+DEEPEST_FIELD = 4
+KERNEL, STATE, OBJECT = Address("kernel"), Address("state"), Address("object")
+VERSIONED = {*sys.stdlib_module_names, "numpy", "netevo"}  # the cache knows their versions
+
+
+@attrs.define(eq=False, repr=False)
+class Shape:
+    """The attributes of a mechanism, or of an object inside it, that a hook reads."""
+
+    owner: Any
+    values: dict[str, Any] = attrs.Factory(dict)
+    kinds: dict[str, Kind] = attrs.Factory(dict)
+    methods: dict[str, FunctionType] = attrs.Factory(dict)
+    functions: dict[str, FunctionType] = attrs.Factory(dict)
+    unsupported: dict[str, Any] = attrs.Factory(dict)
+
+    def offset(self, name: str) -> int:
+        """In words, within the record that `records.pack` lays out."""
+        return sum(
+            self.kinds[before].width for before in itertools.takewhile(name.__ne__, self.kinds)
+        )
+
+
+def _kind_of_field(value: Any) -> Kind | None:
+    if isinstance(value, Kernel | NodeState):
+        return KERNEL if isinstance(value, Kernel) else STATE
+    if kind := kind_of_input(value):
+        return kind
+    return OBJECT if attrs.has(type(value)) or dataclasses.is_dataclass(value) else None
+
+
+class Reading:
+    """Everything that one hook reaches. `changing` names what Python code may assign in the run."""
+
+    def __init__(
+        self,
+        hook: Callable[..., Any],
+        changing: frozenset[Any] = frozenset(),
+        is_weight: bool = False,
+    ) -> None:
+        self.owner = getattr(hook, "__self__", None)
+        self.function: Any = getattr(hook, "__func__", hook)
+        self.home = package_of(self.function)
+        self.attributes: set[str] = set()
+        self.changes: set[Any] = set()  # names that it assigns, and ids of arrays that it holds
+        self.generators: list[Any] = []
+        self.obstacle: str | None = None
+        self.draws_elsewhere = False
+        self.portable = True
+        self._changing, self._is_weight = changing, is_weight
+        self._hash = hashlib.sha256()
+        self._identities: list[int] = []
+        self._lines = hashlib.sha256()
+        self._visited: list[FunctionType] = []
+        if isinstance(self.function, FunctionType):
+            self._visit(self.function, ())
+        else:
+            self.obstacle = "it is not a plain function"
+        while True:  # a method may read further attributes
+            known = len(self._visited)
+            self.shape = self._shape(self.owner, DEEPEST_FIELD)
+            if len(self._visited) == known:
+                break
+
+    @property
+    def digest(self) -> str:
+        """The same in any process. It covers the code fully only if the hook is `portable`."""
+        return self._hash.hexdigest()
+
+    @property
+    def assigns(self) -> bool:
+        return any(isinstance(change, str) for change in self.changes)
+
+    @property
+    def key(self) -> str:
+        """The digest with line numbers, which compiled code holds for its error messages."""
+        return f"{self.digest}{self._lines.hexdigest()}{self._identities or ''}"
+
+    def _note(self, *facts: object) -> None:
+        self._hash.update(repr(facts).encode())
+
+    def locate(self, reason: str, function: FunctionType | None = None, line: int = 0) -> str:
+        """The reason, with a file and a line: by default, where the hook begins."""
+        code = (function or self.function).__code__
+        return f"{reason} ({Path(code.co_filename).name}, line {line or code.co_firstlineno})"
+
+    def _block(self, reason: str, function: FunctionType, line: int) -> None:
+        self.obstacle = self.obstacle or self.locate(reason, function, line)
+
+    def _visit(self, function: FunctionType, callers: tuple[FunctionType, ...]) -> None:
+        if function in callers:
+            self._block("it is recursive", function, function.__code__.co_firstlineno)
+        if function in self._visited:
+            self._note("function", self._visited.index(function))
+            return
+        self._visited.append(function)
+        found = scan(function.__code__)
+        self.attributes |= found.attributes
+        self.changes |= found.stored
+        self._note(found.digest)
+        self._lines.update(
+            os.fsencode(os.path.basename(function.__code__.co_filename)) + found.lines
+        )
+        line = function.__code__.co_firstlineno
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        arguments = ((Reference(("a default argument",), line), value) for value in defaults)
+        for reference, value in itertools.chain(resolve(function), arguments):
+            if helper := helper_function(value, self.home):
+                self._visit(helper, (*callers, function))
+            elif reason := self._read(reference.names, value):
+                self._block(reason, function, reference.line)
+
+    def _read(self, names: tuple[str, ...], value: Any) -> str | None:
+        """Take in a value that compiled code would freeze. Returns why it cannot, if so."""
+        name = ".".join(names)
+        source = getattr(value, "__self__", value)
+        module = value.__name__ if isinstance(value, ModuleType) else package_of(value)
+        self._note(name)
+        if is_generator(source) or module == "random" or _is_numpy_random(value):
+            self.draws_elsewhere = True
+            self.generators += [source] * is_generator(source)
+            return f"it draws from {name}, not from net.random()"
+        if names[-1] in self._changing or id(value) in self._changing:
+            return f"it reads {name}, which a hook running in Python can change"
+        if isinstance(value, list | dict | set):
+            return f"{name} is a Python {type(value).__name__}"
+        self._take(value)
+        return None
+
+    def _take(self, value: Any) -> None:
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            self.changes.add(id(value))
+            self._note(value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest())
+        elif isinstance(value, tuple):
+            self._note(len(value), getattr(value, "_fields", None))
+            for item in value:
+                self._take(item)
+        elif isinstance(value, numbers.Number | str | bytes | np.generic | None):
+            self._note(type(value).__name__, value)
+        else:
+            package = "numpy" if isinstance(value, np.ufunc) else package_of(value)
+            label = getattr(value, "__name__", None)
+            self._note(package, label or type(value).__name__)
+            if not label or package not in VERSIONED:
+                self.portable = False
+                self._identities.append(id(value))
+
+    def _shape(self, owner: Any, depth: int) -> Shape:
+        shape = Shape(owner)
+        for name in sorted(self.attributes) if owner is not None else ():
+            try:
+                value = getattr(owner, name, MISSING)
+            except Exception:  # a property that needs a run
+                continue
+            if value is MISSING:
+                continue
+            if (
+                isinstance(value, MethodType)
+                and value.__self__ is owner
+                and type(value.__func__) is FunctionType
+            ):
+                shape.methods[name] = value.__func__
+                self._note(name)
+                self._visit(value.__func__, ())
+                continue
+            member = getattr(type(owner), name, None)
+            self.generators += [value] * is_generator(value)
+            if isinstance(value, list | np.ndarray):
+                self.changes.add(id(value))
+            # Compiled code sees changes to an array, but weights already stored do not.
+            is_live = isinstance(value, np.ndarray) and not self._is_weight
+            varies = self._changing & {name, None if is_live else id(value)} or (
+                isinstance(member, property) and (self._changing or _is_unsteady(member))
+            )
+            if helper := helper_function(value, self.home):
+                self._note(name)
+                self._visit(helper, ())
+            kind = _kind_of_field(value)
+            if varies or not (helper or kind) or (kind is OBJECT and depth == 0):
+                self._note(name, type(value).__name__)
+                shape.unsupported[name] = value
+            elif helper:
+                shape.functions[name] = helper
+            elif kind:
+                self._note(name, kind.tag, depth)
+                shape.kinds[name] = kind
+                shape.values[name] = self._shape(value, depth - 1) if kind is OBJECT else value
+        self._note("end")
+        return shape
+
+
+def _is_unsteady(member: property) -> bool:
+    """Whether a property may give another value each time. Compiled code reads it only once."""
+    if not isinstance(member.fget, FunctionType):
+        return True
+    reading = Reading(member.fget)
+    draws = reading.draws_elsewhere or {"random", "integers", "normal"} & reading.attributes
+    return bool(draws or reading.assigns)
+
+
+def _is_numpy_random(value: Any) -> bool:
+    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(module).startswith("numpy.random")

@@ -1,0 +1,1 @@
+"""A model's hooks and kernels, bound to the memory of one network."""

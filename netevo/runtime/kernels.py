@@ -1,0 +1,106 @@
+"""Choosing and setting up the sampler for a kernel."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.contract.fields import Kernel, NodeState
+from netevo.core import layout
+from netevo.core.expiries import NEVER
+from netevo.core.layout import TABULATED_DEGREES, Factor, Sampler
+from netevo.runtime.binding import Binding
+from netevo.runtime.memory import Memory
+
+log = logging.getLogger("netevo")
+BY = {"total": layout.TOTAL, "in": layout.IN, "out": layout.OUT}
+# Past this ratio of offset to slope, or its inverse, sums lose the smaller term.
+WIDEST_RATIO = 1e15
+
+
+def configure(sampler: Sampler, kernel: Kernel, has_factors: bool, memory: Memory) -> None:
+    is_flat = kernel.slope == 0 or kernel.power == 0
+    sampler.offset, sampler.slope, sampler.floor = kernel.offset, kernel.slope, kernel.floor
+    sampler.power = 0.0 if is_flat else kernel.power
+    sampler.by = BY[kernel.by]
+    terms = sampler.offset, sampler.slope, sampler.power, sampler.floor
+    memory.assign(sampler.table, _table(*terms, kernel.connected))
+
+    ratio = 0.0 if is_flat else kernel.offset / kernel.slope
+    drops_isolated = kernel.connected and kernel.reaches(0)
+    irregular = has_factors or drops_isolated or kernel.is_zero or ratio > WIDEST_RATIO
+    if irregular or (kernel.floor and not is_flat) or not 0 <= sampler.power <= 1:
+        sampler.method = layout.LEVELLED
+    elif sampler.power in (0, 1):
+        sampler.method = layout.LINEAR
+    else:
+        sampler.method = layout.CONCAVE if sampler.power > 1 / WIDEST_RATIO else layout.LEVELLED
+
+    proposal = sampler.proposal
+    proposal.end_mass = 0.0 if is_flat else 1.0
+    proposal.node_mass = 1.0 if is_flat else ratio * (1 if kernel.by == "total" else 2)
+    proposal.set_bits = int(kernel.by == "in")
+    proposal.kept_bits = ~int(kernel.by == "out")
+    sampler.levels.stale, sampler.epoch.horizon = True, -1
+    sampler.calendar.until = NEVER
+
+
+def configure_factor(
+    sampler: Sampler,
+    factor: Factor,
+    weight: Binding,
+    states: Mapping[NodeState, int],
+    memory: Memory,
+) -> Callable[[], None]:
+    """Returns a function that tells the user why the factor's weights cannot be bounded."""
+    factor.reads_age, factor.reads_only_age = "age" in weight.reads, weight.reads == {"age"}
+    factor.survey.turn = np.inf
+    factor.suspect = not weight.code  # compiled code is a pure function of what it reads
+    sampler.reads_age |= factor.reads_age
+    sampler.audited |= factor.suspect
+    if factor.reads_only_age or not factor.reads_age:
+        return lambda: None
+    from netevo.runtime.tracing import trace
+
+    recording, tape = trace(weight.part, states), factor.tape
+    reason = recording.obstacle or "its value is undefined or infinite on ranges of ages"
+    report = partial(_report_unbounded, weight.part.name, reason)
+    if recording.has_bound:
+        factor.traced = sampler.traced = True
+        memory.adopt(tape)
+        memory.assign(tape.operations, recording.operations())
+        memory.assign(tape.ranges, recording.ranges())
+        tape.reads_direction = recording.reads_direction
+    else:
+        report()
+    return report
+
+
+def _report_unbounded(name: str, reason: str) -> None:
+    if not log.disabled:  # a trial must not use up the note
+        _report_once(name, reason)
+
+
+@cache
+def _report_once(name: str, reason: str) -> None:
+    log.warning(
+        f"{name}.netevo_weight has no bound over coming ages, so weights are recomputed at every "
+        f"step, which is exact but slow in a large network: {reason}"
+    )
+
+
+@lru_cache(maxsize=256)
+def _table(
+    offset: float, slope: float, power: float, floor: float, connected: bool
+) -> NDArray[np.float64]:
+    def weight(k: int) -> float:
+        try:
+            return float(offset + slope * max(float(k), floor) ** power)
+        except (ZeroDivisionError, OverflowError):
+            return np.inf  # an error only if a node ever has that degree
+
+    table = np.array([weight(k) for k in range(TABULATED_DEGREES)])
+    table[0] = 0 if connected else table[0]
+    return table

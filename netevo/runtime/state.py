@@ -1,0 +1,316 @@
+"""A run between two steps, as plain numbers and arrays: enough to go on exactly."""
+
+import logging
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from netevo.core import layout
+from netevo.core.changes import widen
+from netevo.core.compaction import drop_indices, forget_weights, gather
+from netevo.core.expiries import NEVER, empty
+from netevo.core.indices import index_degrees
+from netevo.core.layout import COUNTS, LEVELS, ORDERS, Calendar, Levels, Lists, Proposal, Sampler
+from netevo.core.levels import add_up
+from netevo.core.structs import Int32s, Struct
+from netevo.runtime.binding import WEIGHT
+from netevo.runtime.machine import Machine
+from netevo.runtime.memory import Memory
+from netevo.support.generators import stream_key
+
+log = logging.getLogger("netevo")
+Array = NDArray[Any]
+
+
+@attrs.frozen(eq=False)
+class Slots:
+    """The network, dead slots included. The fields are those of `layout.Core`."""
+
+    ends: Array
+    born: Array
+    dead: Array
+    ids: Array
+    step: int = 0
+    dead_nodes: int = 0
+    dead_edges: int = 0
+    node_span: int = 0
+    end_span: int = 0
+    swept: int = 0
+    waste: int = 0
+
+    @classmethod
+    def starting(cls, node_count: int, edges: Array) -> "Slots":
+        ends = np.asarray(edges, np.int32).ravel()
+        born, dead = np.zeros(node_count, np.uint32), np.zeros((node_count + 7) // 8, np.uint8)
+        ids = np.zeros(0, np.int64)
+        return cls(ends, born, dead, ids, node_span=node_count, end_span=len(ends))
+
+    def living(self, values: Array) -> Array:
+        """The entries of a per-slot array that belong to living nodes."""
+        if not self.dead_nodes:
+            return values
+        kept: Array = values[np.unpackbits(self.dead, count=len(values), bitorder="little") == 0]
+        return kept
+
+    def birth_numbers(self) -> Array:
+        numbers = np.arange(self.swept, self.swept + len(self.born), dtype=np.int64)
+        numbers[: len(self.ids)] = self.ids
+        return self.living(numbers)
+
+
+@attrs.frozen(eq=False)
+class Draws:
+    """Where every random stream and sampler stands. It belongs to one model."""
+
+    stage_start: int
+    streams: dict[str, tuple[int, int]]
+    queues: dict[str, tuple[list[int], list[int]]]
+    generators: str
+    weight_code: str  # a digest of the hooks that the levels were computed with
+    placed: int
+    changed: Array
+    levels: dict[str, dict[str, Any]]
+
+
+@attrs.frozen(eq=False)
+class Saved:
+    slots: Slots
+    states: dict[str, Array]
+    counts: dict[str, dict[str, int]]
+    draws: Draws
+
+
+_SCALARS = [field.name for field in attrs.fields(Slots) if field.type is int]
+
+
+def capture(machine: Machine, copy: bool) -> Saved:
+    """The machine's state. Without `copy` it shares memory, and the machine must not go on."""
+    core = machine.core
+
+    def take(buffer: Any, length: int) -> Array:
+        return np.array(machine.memory.array(buffer)[:length], copy=copy)
+
+    nodes = core.node_slots
+    slots = Slots(
+        take(core.ends, 2 * core.edge_slots),
+        take(core.born, nodes),
+        take(core.dead, (nodes + 7) // 8),
+        take(core.ids, core.numbered),
+        **{name: getattr(core, name) for name in _SCALARS},
+    )
+    samplers = machine.named_samplers
+    streams = {"net": core.stream, **{name: s.proposal.stream for name, s in samplers.items()}}
+    draws = Draws(
+        core.stage_start,
+        {name: (stream.key, stream.counter) for name, stream in streams.items()},
+        {name: _drawn_ahead(s.proposal) for name, s in samplers.items()},
+        machine.generators.save(),
+        _weight_code(machine),
+        core.placed,
+        take(core.changed, core.changed_count),
+        {
+            n: _capture_levels(machine, s)
+            for n, s in samplers.items()
+            if s.method == layout.LEVELLED
+        },
+    )
+    rows = machine.memory.array(core.counts).reshape(-1, len(COUNTS)).tolist()
+    counts = {
+        part.name: {kind: count for kind, count in zip(COUNTS, row, strict=True) if count}
+        for part, row in zip(machine.model.parts, rows, strict=True)
+    }
+    states = {name: take(state.values, nodes) for name, state in machine.states.items()}
+    return Saved(slots, states, {name: row for name, row in counts.items() if row}, draws)
+
+
+def living_edges(machine: Machine, slots: Slots) -> Array:
+    """The edges of the machine's network, between nodes numbered from 0. `slots` is its capture."""
+    if not slots.dead_nodes and not slots.dead_edges:
+        return slots.ends.reshape(-1, 2)
+    ends, buffer = np.empty_like(slots.ends), Int32s()
+    buffer.attach(ends)
+    return ends[: 2 * gather(machine.core, buffer)].reshape(-1, 2)
+
+
+def restore_slots(machine: Machine, slots: Slots) -> None:
+    core, memory = machine.core, machine.memory
+    for name in _SCALARS:
+        setattr(core, name, getattr(slots, name))
+    core.node_slots, core.edge_slots = len(slots.born), len(slots.ends) // 2
+    core.numbered = len(slots.ids)
+    core.edges_lost = -1 if slots.dead_nodes else 0
+    core.placed = core.changed_count = 0
+    for buffer, values, length in (
+        (core.ends, slots.ends, slots.end_span),
+        (core.born, slots.born, slots.node_span),
+        (core.dead, slots.dead, slots.node_span // 8 + 1),
+        (core.ids, slots.ids, len(slots.ids)),
+    ):
+        memory.allocate(buffer, length)
+        memory.array(buffer)[: len(values)] = values
+    drop_indices(core)
+    widen(core, 0, 0)
+
+
+def restore_states(machine: Machine, states: dict[str, Array]) -> None:
+    for name in states.keys() & machine.states.keys():
+        machine.memory.fill(machine.states[name].values, states[name])
+
+
+def restore_counts(machine: Machine, counts: dict[str, dict[str, int]]) -> None:
+    rows = (counts.get(part.name, {}) for part in machine.model.parts)
+    machine.memory.fill(machine.core.counts, [row.get(kind, 0) for row in rows for kind in COUNTS])
+
+
+def seed_streams(machine: Machine, *names: object) -> None:
+    machine.core.stream.key, machine.core.stream.counter = stream_key(*names), 0
+    for name, sampler in machine.named_samplers.items():
+        _seek(sampler, stream_key(*names, name), 0, [], [])
+    machine.generators.seed(*names)
+
+
+def _seek(sampler: Sampler, key: int, counter: int, queue: list[int], coming: list[int]) -> None:
+    proposal = sampler.proposal
+    proposal.stream.key, proposal.stream.counter = key, counter
+    proposal.queue[: len(queue)], proposal.waiting = queue, len(queue)
+    proposal.coming[: len(coming)], proposal.primed = coming, bool(coming)
+    sampler.levels.located = 0
+
+
+def _drawn_ahead(proposal: Proposal) -> tuple[list[int], list[int]]:
+    return proposal.queue[: proposal.waiting], list(proposal.coming) * proposal.primed
+
+
+def _weight_code(machine: Machine) -> str:
+    return "".join(binding.digest for binding in machine.bindings if binding.name == WEIGHT)
+
+
+def restore_draws(machine: Machine, draws: Draws) -> None:
+    core = machine.core
+    core.stage_start, core.placed = draws.stage_start, draws.placed
+    core.stream.key, core.stream.counter = draws.streams["net"]
+    machine.memory.fill(core.changed, draws.changed)
+    core.changed_count = len(draws.changed)
+    machine.generators.restore(draws.generators)
+    is_edited = draws.weight_code != _weight_code(machine)
+    for name, sampler in machine.named_samplers.items():
+        _seek(sampler, *draws.streams[name], *draws.queues[name])
+        if sampler.method == layout.LEVELLED and not is_edited:
+            _restore_levels(machine, sampler, draws.levels[name])
+    if is_edited:
+        log.warning("a weight's code, or Python's version, has changed, so weights are recomputed")
+        forget_weights(core)
+    if core.placed:
+        index_degrees(core)  # the levels rely on hearing of every change
+
+
+def restore(machine: Machine, saved: Saved) -> None:
+    restore_slots(machine, saved.slots)
+    restore_states(machine, saved.states)
+    restore_counts(machine, saved.counts)
+    restore_draws(machine, saved.draws)
+
+
+def _numbers(struct: Struct) -> dict[str, Any]:
+    values = {field[0]: getattr(struct, field[0]) for field in struct._fields_}
+    return {name: v if isinstance(v, int | float) else list(v) for name, v in values.items()}
+
+
+def _set_numbers(struct: Struct, numbers: dict[str, Any]) -> None:
+    for name, kind, *_ in struct._fields_:
+        value = numbers[name]
+        setattr(struct, name, kind(*value) if isinstance(value, list) else value)
+
+
+def _surveys(sampler: Sampler) -> list[Struct]:
+    return [sampler.factors[number].survey for number in range(sampler.factors.capacity)]
+
+
+def _capture_levels(machine: Machine, sampler: Sampler) -> dict[str, Any]:
+    levels = sampler.levels
+    entries = machine.memory.array(levels.entries)[: machine.core.placed]
+    return {
+        "top": levels.top,
+        "base": levels.base,
+        "stale": levels.stale,
+        "outgrown": levels.outgrown,
+        "quotas": list(levels.quotas),
+        "epoch": _numbers(sampler.epoch),
+        "surveys": list(map(_numbers, _surveys(sampler))),
+        "entries": entries.copy(),
+        **({"calendar": _capture_calendar(machine, sampler)} if sampler.traced else {}),
+    }
+
+
+def _capture_calendar(machine: Machine, sampler: Sampler) -> dict[str, Any] | None:
+    calendar, array = sampler.calendar, machine.memory.array
+    if calendar.until == NEVER or sampler.levels.stale:
+        return None
+    pool, blocks = array(calendar.lists.pool), array(calendar.lists.blocks)[:ORDERS].tolist()
+    nodes = np.concatenate([pool[start : start + length] for start, length, _ in blocks])
+    return {
+        "until": calendar.until,
+        "lengths": [length for _, length, _ in blocks],
+        "nodes": nodes,
+        "marks": array(calendar.marks)[nodes],
+    }
+
+
+def _restore_levels(machine: Machine, sampler: Sampler, saved: dict[str, Any]) -> None:
+    levels = sampler.levels
+    levels.top, levels.base, levels.stale = saved["top"], saved["base"], saved["stale"]
+    levels.outgrown, levels.quotas[:] = saved["outgrown"], saved["quotas"]
+    add_up(levels)
+    _set_numbers(sampler.epoch, saved["epoch"])
+    for survey, numbers in zip(_surveys(sampler), saved["surveys"], strict=True):
+        _set_numbers(survey, numbers)
+    machine.memory.fill(levels.entries, saved["entries"])
+    _rebuild_members(machine, levels)
+    empty(sampler.calendar)
+    if sampler.traced != ("calendar" in saved):  # it was saved with bounds of another kind
+        levels.stale, sampler.epoch.horizon = True, -1
+    elif saved.get("calendar"):
+        _restore_calendar(machine, sampler.calendar, **saved["calendar"])
+
+
+def _restore_calendar(
+    machine: Machine, calendar: Calendar, until: int, lengths: list[int], nodes: Array, marks: Array
+) -> None:
+    memory, placed = machine.memory, machine.core.placed
+    # Compiled code trusts these numbers as indices.
+    is_whole = len(lengths) == ORDERS and min(lengths) >= 0 and sum(lengths) == len(nodes)
+    is_inside = ((nodes >= 0) & (nodes < placed) & (marks >= 0) & (marks <= ORDERS)).all()
+    if not (is_whole and is_inside and 0 <= until < 2**ORDERS):
+        raise ValueError("the terms of its weights are not consistent")
+    calendar.until = until
+    memory.allocate(calendar.marks, placed)
+    memory.array(calendar.marks)[nodes] = marks
+    _lay_out(memory, calendar.lists, np.array(lengths, np.int64))
+    memory.array(calendar.lists.pool)[:] = nodes
+
+
+def _lay_out(memory: Memory, lists: Lists, lengths: Array) -> Array:
+    """Make room for lists of these lengths, one after another. Returns where each starts."""
+    memory.allocate(lists.blocks, len(lengths))
+    blocks, starts = memory.array(lists.blocks), lengths.cumsum() - lengths
+    blocks["start"], blocks["length"], blocks["capacity"] = starts, lengths, lengths
+    lists.used = int(lengths.sum())
+    memory.allocate(lists.pool, lists.used)
+    return starts  # type: ignore[no-any-return]
+
+
+def _rebuild_members(machine: Machine, levels: Levels) -> None:
+    """Each entry says where its node stands, which is all that the member lists hold."""
+    memory = machine.memory
+    entries = memory.array(levels.entries)
+    nodes = np.flatnonzero(entries["level"])
+    level, position = entries["level"][nodes], entries["position"][nodes]
+    lengths = np.bincount(level, minlength=LEVELS)
+    starts = _lay_out(memory, levels.members, lengths)
+    memory.array(levels.members.pool)[starts[level] + position] = nodes
+    levels.count = len(nodes)
+    levels.mass = sum(
+        int(lengths[n]) << max(int(n) - levels.base, 0) for n in np.flatnonzero(lengths)
+    )

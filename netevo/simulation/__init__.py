@@ -1,0 +1,1 @@
+"""Driving a run: its start, its target, its observers and its record."""

@@ -1,0 +1,237 @@
+"""What a record holds so that its run can be repeated: the command, the plugins and the start."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from netevo.contract import loading
+from netevo.contract.parameters import parameters
+from netevo.version import __version__
+
+if TYPE_CHECKING:
+    from netevo.contract.composition import Composition
+    from netevo.contract.parts import Part
+    from netevo.data.networks import NetworkData
+
+READ_WITH = "read_with"  # the key, in a graph's metadata, of the flags that read it
+MOST_EMBEDDED = 100_000  # numbers or characters; a larger value is named by its digest
+
+
+def flag(name: str, value: Any) -> str:
+    """An option as it would be typed; nothing for None."""
+    name = name.replace("_", "-")
+    return "" if value is None else f"--{name} {shlex.quote(str(value))}"
+
+
+def words(*pieces: str) -> str:
+    return " ".join(filter(None, pieces))
+
+
+def model_flags(model: Composition, parts: Iterable[Part]) -> str:
+    """The version of netevo fixes its own defaults, but a plugin's can be edited, so all show."""
+    flags = (part.flag(with_defaults=not part.is_bundled) for part in parts)
+    return words(*flags, "--simple" * model.simple, "--directed" * model.directed)
+
+
+def model_record(model: Composition) -> dict[str, Any]:
+    """A model, in the record of an experiment."""
+    from netevo.hook_state.fingerprint import model_digest
+
+    return {
+        "netevo": __version__,
+        "flags": model_flags(model, model.parts),
+        "model": model.to_dict(),
+        "simple": model.simple,
+        "directed": model.directed,
+        "plugins": list(plugins(model)),
+        "python_values": python_values(model),
+        "fingerprint": model_digest(model),
+    }
+
+
+def plugin_flags(model: Composition) -> str:
+    files = (_source(part.kind)[0] for part in model.given if not part.is_bundled)
+    return words(*(flag("plugin", file) for file in dict.fromkeys(files)))
+
+
+def plugins(model: Composition) -> tuple[str, ...]:
+    """Where each mechanism that is not bundled comes from."""
+    return tuple(f"{p.name}: {_source(p.kind)[1]}" for p in model.given if not p.is_bundled)
+
+
+@lru_cache(maxsize=256)
+def _source(kind: type) -> tuple[str | None, str]:
+    """The file to give to `--plugin`, if there is one, and words that identify the code."""
+    known = loading.default().plugins.values()
+    plugin = next((p for p in known if kind in p.mechanisms.values()), None)
+    if plugin and plugin.source != "file":
+        return None, plugin.source
+    file = plugin.name if plugin else getattr(sys.modules.get(kind.__module__), "__file__", None)
+    place = f"class {kind.__qualname__}"
+    if file and os.path.isfile(file):
+        digest = hashlib.sha256(Path(file).read_bytes()).hexdigest()
+        place += f" of {Path(file).name}, sha256 {digest}"
+    if plugin is None:
+        return None, place
+    path = Path(plugin.name)
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path), place
+
+
+def python_values(model: Composition) -> dict[str, Any]:
+    """What mechanisms were built with that no flag can give, such as a dict, by `name.field`."""
+    return {
+        f"{part.name}.{name}": value
+        for part in model.given
+        if not part.is_bundled
+        for name, value in _beyond_flags(part).items()
+    }
+
+
+def _beyond_flags(part: Part) -> dict[str, Any]:
+    from netevo.hook_state.fingerprint import value_digest
+    from netevo.hook_state.holders import Attributes
+    from netevo.hook_state.reach import Reach
+    from netevo.hook_state.watch import as_given, roots
+
+    kind, mechanism = part.kind, part.mechanism
+    if attrs.has(kind):
+        known = parameters(kind)
+        names = [f.name for f in attrs.fields(kind) if f.init and f.alias not in known]
+        unset = [k for k, p in known.items() if p.default is not None and k not in part.values()]
+    else:
+        own = Attributes(mechanism).read() if inspect.signature(kind).parameters else ()
+        names, unset = [name for name in own if name not in part.values()], []
+    values: dict[str, Any] = dict.fromkeys(unset)
+    if names:
+        with as_given([part]):
+            read = dict(Reach(roots([part])).links(mechanism))
+            for name in names:
+                if f".{name}" in read:
+                    value = read[f".{name}"]
+                    values[name] = _as_json(value) or {"digest": value_digest(value)}
+    return values
+
+
+def _as_json(value: Any) -> dict[str, Any] | None:
+    def plain(part: Any) -> Any:
+        if getattr(part, "size", 0) > MOST_EMBEDDED:
+            raise ValueError
+        return attrs.asdict(part, recurse=False) if attrs.has(type(part)) else part.tolist()
+
+    try:
+        text = json.dumps(value, default=plain, allow_nan=False)
+    except (TypeError, ValueError, AttributeError, RecursionError):
+        return None
+    return {"value": json.loads(text)} if len(text) <= MOST_EMBEDDED else None
+
+
+class Start:
+    """A starting graph that the user gave. One that came from no file goes into the record."""
+
+    def __init__(self, source: Any, graph: NetworkData) -> None:
+        is_file = isinstance(source, str | os.PathLike)
+        self.flags: str = flag("start", source) if is_file else graph.metadata.get(READ_WITH, "")
+        self.graph = attrs.evolve(graph, metadata={READ_WITH: self.flags})
+
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        graph = self.graph
+        record: dict[str, Any] = {"nodes": graph.node_count, "edges": graph.edge_count}
+        record |= {"flags": self.flags or None, "sha256": graph_digest(graph)}
+        size = 2 * graph.edge_count + graph.node_count * (1 + len(graph.node_attributes))
+        if not self.flags and size <= MOST_EMBEDDED:
+            values = {name: column.tolist() for name, column in graph.node_attributes.items()}
+            record["edge_list"] = graph.edges.tolist()
+            record["names"] = None if graph.labels is None else graph.names
+            # JSON has no NaN.
+            record["node_attributes"] = {
+                name: [value if value == value else None for value in column]
+                for name, column in values.items()
+            }
+        return record
+
+    @cached_property
+    def text(self) -> str:
+        return json.dumps(self.record, default=str)
+
+
+def graph_digest(graph: NetworkData) -> str:
+    digest = hashlib.sha256(f"{graph.node_count} {graph.directed}".encode())
+    digest.update(graph.edges.tobytes())
+    for name, values in sorted(graph.node_attributes.items()):
+        digest.update(repr((name, values.tolist())).encode())
+    return digest.hexdigest()
+
+
+@attrs.frozen
+class Recipe:
+    """The commands that repeat a run: the `earlier` stages', then `command` with its `stop`."""
+
+    command: str
+    stop: str
+    plugins: tuple[str, ...]
+    start: Start | str | None = None  # a checkpoint keeps its text
+    earlier: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        model: Composition,
+        flags: str,
+        start: str,
+        seed: int,
+        stop: str,
+        graph: Start | None = None,
+    ) -> Recipe:
+        """`flags` are those of the model's parts, which will do unless a plugin resolved some."""
+        if any(part is not given for part, given in zip(model.parts, model.given, strict=True)):
+            flags = model_flags(model, model.given)
+        command = words("netevo run", plugin_flags(model), flags, start, f"--seed {seed}")
+        return cls(command, stop, plugins(model), graph)
+
+    def then(self, model: Composition, flags: str, seed: int, stop: str, stage: int) -> Recipe:
+        """With a further stage, after the one of this number."""
+        file = f"stage-{stage}.npz"
+        resume = words(f"--resume {file}", "--multigraph" * (not model.simple))
+        later = Recipe.of(model, flags, resume, seed, stop)
+        # The checkpoint's own plugins must be loaded too.
+        loads = [f for f in self._plugin_flags() if f not in later._plugin_flags()]
+        return Recipe(
+            words(later.command, *loads),
+            stop,
+            tuple(dict.fromkeys(self.plugins + later.plugins)),
+            self.start,
+            f"{self.earlier}{self.command} {self.stop} --checkpoint {file} && ",
+        )
+
+    def _plugin_flags(self) -> list[str]:
+        pairs = pairwise(shlex.split(self.command))
+        return [flag("plugin", file) for option, file in pairs if option == "--plugin"]
+
+    def metadata(self) -> dict[str, str]:
+        """As text, which every graph format can hold."""
+        entries = {
+            "command": f"{self.earlier}{self.command} {self.stop}",
+            "plugins": "; ".join(self.plugins),
+            "start": self.start.text if isinstance(self.start, Start) else self.start,
+        }
+        return {key: text for key, text in entries.items() if text}
+
+    def to_dict(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False) | {"start": self.metadata().get("start")}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Recipe:
+        return cls(**{**fields, "plugins": tuple(fields["plugins"])})

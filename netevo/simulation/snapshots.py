@@ -1,0 +1,55 @@
+"""`netevo_snapshot`: handing a plugin the igraph graph and a `net` with the same ids."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from netevo.contract.parameters import as_number
+from netevo.core.compaction import compact, forget_weights
+from netevo.errors import InputError
+from netevo.run import Run
+from netevo.runtime import state
+from netevo.runtime.binding import Binding
+from netevo.runtime.machine import Machine
+
+DEFAULT_INTERVAL = 1000
+
+
+def interval(binding: Binding) -> int:
+    every = getattr(binding.part.mechanism, "every", DEFAULT_INTERVAL)
+    steps: int | None = as_number(every, int)
+    if steps is None or steps < 1:
+        raise InputError(
+            f"--{binding.part.name}: every={every} must be a whole number of at least 1"
+        )
+    return steps
+
+
+def take(machine: Machine, binding: Binding, seed: int, run: Callable[[], Run]) -> None:
+    """Call one snapshot hook.
+
+    Equal ids need a compaction, which changes later draws. So unless the hook changes nodes or
+    edges, the earlier state is put back, and a hook that only records leaves no trace.
+    """
+    core, before = machine.core, run()
+    saved = before.saved
+    compact(core)
+    state.seed_streams(machine, seed, core.step, binding.part.name)
+    sizes = core.node_slots, core.edge_slots
+    core.actor, core.scratch_used = machine.position(binding.part), 0
+    with machine.running():
+        binding.part.call(binding.name, graph=before.graph, net=machine.net)
+    if (core.node_slots, core.edge_slots) != sizes or core.dead_nodes or core.dead_edges:
+        return
+    written = {
+        name: machine.memory.array(s.values)[: sizes[0]] for name, s in machine.states.items()
+    }
+    state.restore(machine, saved)
+    slots = saved.slots.living(np.arange(core.node_slots))
+    for name, values in written.items():
+        column = machine.memory.array(machine.states[name].values)
+        if machine.states[name].watched and not np.array_equal(
+            column[slots], values, equal_nan=True
+        ):
+            forget_weights(core)
+        column[slots] = values

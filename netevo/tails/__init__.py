@@ -1,0 +1,58 @@
+"""Is a degree distribution a power law? The method of Clauset, Shalizi and Newman."""
+
+from typing import Any
+
+import numpy as np
+
+from netevo.data import seeds
+from netevo.errors import InputError
+from netevo.io.degrees import read_degrees
+from netevo.tails.histogram import Histogram
+from netevo.tails.power_law import fit_power_law
+from netevo.tails.result import Tail
+
+__all__ = ["Tail", "tail"]
+
+FEWEST_RESAMPLES = 20
+
+
+def tail(
+    source: Any,
+    *,
+    by: str = "total",
+    k_min: int | None = None,
+    resamples: int = 1000,
+    seed: seeds.Seed | None = 0,
+    progress: bool = False,
+    **options: Any,
+) -> Tail:
+    """Fit a power law to the tail of a degree distribution, test it, and set rivals beside it.
+
+    The exponent is fitted at once. The test, intervals and rivals are computed on first use.
+
+    Args:
+        source: A list of degrees, a run, or any network that `read_network` takes.
+        by: For a directed network: `total`, `in` or `out`.
+        k_min: Where the tail starts. By default, where the power law fits best.
+        resamples: Synthetic data sets behind the goodness of fit.
+        seed: For the resampling. It is fixed by default, so that the same data get one verdict.
+        progress: Show a bar on a terminal while resampling.
+        options: For reading, as in `read_events`.
+    """
+    limits = {"k_min": (k_min, 1), "resamples": (resamples, FEWEST_RESAMPLES)}
+    for name, (value, least) in limits.items():
+        if value is not None and (not isinstance(value, int | np.integer) or value < least):
+            raise InputError(f"{name} is a whole number, {least} or more, not {value!r}")
+    seed = seeds.given_or_fresh(seed)
+    degrees = read_degrees(source, by, **options)
+    histogram = Histogram.of(degrees).from_degree(1)
+    return Tail(
+        histogram=histogram,
+        zeros=len(degrees) - histogram.size,
+        power_law=fit_power_law(histogram, k_min),
+        fixed_k_min=k_min,
+        by=by,
+        resamples=resamples,
+        seed=seed,
+        progress=progress,
+    )

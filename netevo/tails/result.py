@@ -1,0 +1,206 @@
+"""The result of `tail`, and the rule for its verdict."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from netevo.support.notebook import fields_html, table_html
+from netevo.tails.histogram import Histogram
+from netevo.tails.power_law import FEWEST_IN_TAIL, FEWEST_VALUES, PowerLaw
+from netevo.tails.resampling import goodness_of_fit, refits
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from netevo.tails.rivals import FamilyFit, Interval
+
+LEVEL = 0.1
+LEAST_RANGE = 10  # Over less than a factor of ten, almost any falling curve is nearly straight.
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class Tail:
+    """A power law fitted to the tail of a degree distribution, and how it stands up.
+
+    With too little data, the verdict says so and the fitted values are None.
+
+    Attributes:
+        histogram: The degrees above 0.
+        zeros: Nodes of degree 0, which take no part.
+    """
+
+    histogram: Histogram
+    zeros: int
+    power_law: PowerLaw | None
+    fixed_k_min: int | None
+    by: str
+    resamples: int
+    seed: int
+    progress: bool
+
+    @property
+    def n(self) -> int:
+        """The number of degrees above 0."""
+        return self.histogram.size
+
+    @property
+    def k_max(self) -> int | None:
+        return int(self.histogram.values[-1]) if self.n else None
+
+    @property
+    def gamma(self) -> float | None:
+        return self.power_law.gamma if self.power_law else None
+
+    @property
+    def gamma_error(self) -> float | None:
+        """The standard error at this k_min."""
+        return self.power_law.gamma_error if self.power_law else None
+
+    @property
+    def k_min(self) -> int | None:
+        return self.power_law.k_min if self.power_law else None
+
+    @property
+    def tail_size(self) -> int | None:
+        return self.power_law.size if self.power_law else None
+
+    @cached_property
+    def p_value(self) -> float | None:
+        """The goodness of fit. Below 0.1, the power law is rejected."""
+        if self.power_law is None:
+            return None
+        settings = (self.fixed_k_min, self.resamples, self.seed, self.progress)
+        return goodness_of_fit(self.histogram, self.power_law, *settings)
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """95% bootstrap intervals of gamma and k_min, with k_min chosen afresh each time."""
+        fits = refits(self.histogram, self.fixed_k_min, self.resamples // 4, self.seed)
+        if not (self.power_law and fits):
+            return {}
+        both = [(fit.gamma, fit.k_min) for fit in fits]
+        gamma, k_min = np.quantile(both, [0.025, 0.975], axis=0, method="nearest").T.tolist()
+        return {"gamma": (gamma[0], gamma[1]), "k_min": (int(k_min[0]), int(k_min[1]))}
+
+    @cached_property
+    def fits(self) -> dict[str, FamilyFit]:
+        """The power law and its rivals, all on the same tail."""
+        from netevo.tails.rivals import fit_families  # scipy.optimize loads slowly.
+
+        if self.k_min is None:
+            return {}
+        return fit_families(self.histogram.from_degree(self.k_min), self.k_min)
+
+    @property
+    def best(self) -> str | None:
+        """The family with the lowest BIC."""
+        return min(self.fits, key=lambda name: self.fits[name].bic, default=None)
+
+    @property
+    def verdict(self) -> str:
+        """`plausible`, `not a power law`, `no evidence of a power law` or `too little data`."""
+        return self._judgement[0]
+
+    @property
+    def reason(self) -> str:
+        return self._judgement[1]
+
+    @property
+    def power_law_plausible(self) -> bool | None:
+        return self.verdict == "plausible" if self.power_law else None
+
+    @cached_property
+    def _judgement(self) -> tuple[str, str]:
+        if self.k_min is None or self.k_max is None:
+            tail = self.histogram.from_degree(self.fixed_k_min or 1)
+            return "too little data", (
+                f"a fit needs {FEWEST_IN_TAIL} degrees of {self.fixed_k_min or 1} or more with "
+                f"{FEWEST_VALUES} distinct values, and has {tail.size:,} with {len(tail.values)}"
+            )
+        where = f"the tail of {self.tail_size:,} degrees from {self.k_min:,} to {self.k_max:,}"
+        if self.k_max < LEAST_RANGE * self.k_min:
+            return (
+                "no evidence of a power law",
+                f"{where} spans less than a factor of {LEAST_RANGE}",
+            )
+        exponential = self.fits["exponential"]
+        assert exponential.ratio is not None and exponential.p_value is not None
+        if exponential.ratio < 0 or exponential.p_value >= LEVEL:
+            return "no evidence of a power law", f"an exponential fits {where} at least as well"
+        assert self.p_value is not None
+        if self.p_value < LEVEL:
+            return "not a power law", f"{where} strays too far from one (p = {self.p_value:.2g})"
+        reason = f"a power law fits {where} (p = {self.p_value:.2g})"
+        if self.best and self.best != "power_law":
+            reason += f", but a {self.fits[self.best].family.title} fits it better"
+        return "plausible", reason
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("n", "zeros", "gamma", "gamma_error", "k_min", "k_max", "tail_size", "intervals")
+        names_of_test = ("p_value", "power_law_plausible", "verdict", "reason", "best")
+        return {
+            **{name: getattr(self, name) for name in (*names, *names_of_test)},
+            "ks_distance": self.power_law.distance if self.power_law else None,
+            "fits": {name: fit.to_dict() for name, fit in self.fits.items()},
+            "by": self.by,
+            "resamples": self.resamples,
+            "seed": self.seed,
+        }
+
+    def fields(self) -> dict[str, str]:
+        """The findings in words."""
+        fields = {
+            "verdict": f"{self.verdict}: {self.reason}",
+            "degrees": f"{self.n:,}" + f", and {self.zeros:,} zeros left out" * bool(self.zeros),
+        }
+        if self.power_law is None or self.best is None:
+            return fields
+        ranges = {name: f"  95%: {_span(ends)}" for name, ends in self.intervals.items()}
+        return fields | {
+            "gamma": f"{self.gamma:.3f} +/- {self.gamma_error:.3f}{ranges.get('gamma', '')}",
+            "k_min": f"{self.k_min:,}" + ("" if self.fixed_k_min else ranges.get("k_min", "")),
+            "tail": f"{self.tail_size:,} degrees from {self.k_min:,} to {self.k_max:,}",
+            "goodness of fit": f"p = {self.p_value:.2g} (KS distance "
+            f"{self.power_law.distance:.3g}, {self.resamples:,} resamples)",
+            "best by BIC": self.fits[self.best].family.title,
+        }
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """The heading and the rows of the comparison of families."""
+        lowest = min((fit.bic for fit in self.fits.values()), default=0)
+        return ["family", "BIC", "ratio", "p", "parameters (95% at this k_min)"], [
+            [
+                fit.family.title,
+                f"+{fit.bic - lowest:.1f}",
+                "" if fit.ratio is None else f"{fit.ratio:.2f}",
+                "" if fit.p_value is None else f"{fit.p_value:.2g}",
+                ", ".join(
+                    f"{name} {value:.4g} ({_span(fit.intervals[name])})"
+                    for name, value in fit.parameters.items()
+                ),
+            ]
+            for fit in self.fits.values()
+        ]
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """The cumulative distribution with each fitted family."""
+        from netevo.plots.tail import plot_tail
+
+        return plot_tail(self, ax)
+
+    def __repr__(self) -> str:
+        return f"Tail(n={self.n}, gamma={self.gamma}, k_min={self.k_min})"
+
+    def _repr_html_(self) -> str:
+        return fields_html("Degree tail", self.fields()) + table_html(*self.table())
+
+
+def _span(interval: Interval) -> str:
+    low, high = (f"{end:.4g}" if isinstance(end, float) else end for end in interval)
+    if low is None:
+        return "any" if high is None else f"up to {high}"
+    return f"{low} or more" if high is None else f"{low} to {high}"

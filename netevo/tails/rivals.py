@@ -1,0 +1,116 @@
+"""Each family's fit, its profile-likelihood intervals, and its test against the power law."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import chdtrc, chdtri, ndtr
+
+from netevo.tails.families import Family, families
+from netevo.tails.histogram import Floats, Histogram
+
+Interval = tuple[float | None, float | None]
+_DROP = chdtri(1, 0.05) / 2  # The fall in log-likelihood at the ends of a 95% interval.
+
+
+@attrs.frozen
+class FamilyFit:
+    """One family's maximum-likelihood fit to the degrees from `k_min` on.
+
+    Attributes:
+        intervals: 95% for each parameter, at this k_min. An end is None if the data set no limit.
+        bic: The Bayesian information criterion. Lower is better.
+        ratio: The power law's log-likelihood less this one's: negative favours this family.
+            It is in standard errors (Vuong's test) unless the family holds the power law.
+        p_value: The chance of a ratio so far from 0 if this family were no better or worse.
+    """
+
+    family: Family = attrs.field(repr=lambda family: family.name)
+    k_min: int
+    parameters: dict[str, float]
+    intervals: dict[str, Interval]
+    log_likelihood: float
+    bic: float
+    ratio: float | None = None
+    p_value: float | None = None
+
+    def log_p(self, k: Floats) -> Floats:
+        return self.family.log_p(k, self.k_min, *self.parameters.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        return attrs.asdict(self, filter=attrs.filters.exclude("family", "k_min"))
+
+
+def fit_families(tail: Histogram, k_min: int) -> dict[str, FamilyFit]:
+    power_law, *rivals = (_fit(family, tail, k_min) for family in families(k_min, tail.values[-1]))
+    fits = [power_law, *(_tested(rival, power_law, tail) for rival in rivals)]
+    return {fit.family.name: fit for fit in fits}
+
+
+def _fit(family: Family, tail: Histogram, k_min: int) -> FamilyFit:
+    parameters = family.parameters
+
+    def cost(*positions: float) -> float:
+        values = (each.value(at) for each, at in zip(parameters, positions, strict=True))
+        return -float(tail.counts @ family.log_p(tail.values, k_min, *values))
+
+    def profile(index: int, position: float) -> tuple[float, list[float]]:
+        """The least cost with one parameter held, and where the parameters then are."""
+        if len(parameters) == 1:
+            return cost(position), [position]
+
+        def both(other: float) -> list[float]:
+            return [other, position] if index else [position, other]
+
+        other = _least(lambda other: cost(*both(other)), parameters[1 - index].bounds)
+        return cost(*both(other)), both(other)
+
+    # One search inside another follows the narrow curved valleys that stall gradient methods.
+    last = len(parameters) - 1
+    lowest, best = profile(last, _least(lambda at: profile(last, at)[0], parameters[last].bounds))
+
+    def interval_end(index: int, bound: float) -> float | None:
+        @functools.cache
+        def excess(position: float) -> float:
+            # The root of the rise is nearly linear, which the root search likes.
+            rise = profile(index, position)[0] - lowest
+            return float(np.sqrt(max(rise, 0)) - np.sqrt(_DROP))
+
+        if excess(bound) <= 0:
+            return None
+        end = brentq(excess, best[index], bound, xtol=1e-5)
+        if last and not family.closed:
+            other = profile(index, end)[1][1 - index]
+            if np.isclose(other, parameters[1 - index].bounds, atol=1e-3).any():
+                return None  # The edge of the search stopped it, and not the data.
+        return parameters[index].value(end)
+
+    return FamilyFit(
+        family,
+        k_min,
+        {each.name: each.value(at) for each, at in zip(parameters, best, strict=True)},
+        {
+            each.name: (interval_end(index, each.bounds[0]), interval_end(index, each.bounds[1]))
+            for index, each in enumerate(parameters)
+        },
+        log_likelihood=-lowest,
+        bic=2 * lowest + len(parameters) * float(np.log(tail.size)),
+    )
+
+
+def _least(cost: Callable[[float], float], bounds: tuple[float, float]) -> float:
+    return float(minimize_scalar(cost, bounds=bounds, method="bounded", options={"xatol": 1e-6}).x)
+
+
+def _tested(rival: FamilyFit, power_law: FamilyFit, tail: Histogram) -> FamilyFit:
+    ratio = power_law.log_likelihood - rival.log_likelihood
+    if rival.family.nests:
+        ratio = min(ratio, 0.0)  # Anything above is the search's rounding.
+        return attrs.evolve(rival, ratio=ratio, p_value=float(chdtrc(1, -2 * ratio)))
+    differences = power_law.log_p(tail.values) - rival.log_p(tail.values)
+    spread = float(np.sqrt(tail.counts @ (differences - ratio / tail.size) ** 2))
+    ratio = ratio / spread if spread else 0.0
+    return attrs.evolve(rival, ratio=ratio, p_value=float(2 * ndtr(-abs(ratio))))

@@ -1,0 +1,113 @@
+"""Every entry of the theory registry, simulated beside its prediction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+from zlib import crc32
+
+import attrs
+
+from netevo.data import seeds
+from netevo.errors import InputError, NetevoError
+from netevo.support.notebook import table_html
+from netevo.support.progress import bar
+from netevo.theory.entries import TheoryEntry, registered
+from netevo.theory.reports import measured
+from netevo.validation.comparison import Comparison, compare
+from netevo.validation.replicates import DEFAULT_NODES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLUMNS = ("entry", "gamma (theory)", "gamma (measured)", "CDF gap", "bins off", "verdict")
+
+
+@attrs.frozen(eq=False, repr=False)
+class Validation:
+    """A comparison for each entry by name, and why any other entry could not be simulated."""
+
+    seed: int
+    comparisons: Mapping[str, Comparison]
+    skipped: Mapping[str, str]
+
+    @property
+    def disagreeing(self) -> list[str]:
+        return [name for name, one in self.comparisons.items() if one.verdict == "disagree"]
+
+    def rows(self) -> list[list[str]]:
+        """The table under `COLUMNS`."""
+        rows = [[name, *_cells(one), one.verdict] for name, one in self.comparisons.items()]
+        return rows + [[name, *"----", f"skipped: {why}"] for name, why in self.skipped.items()]
+
+    def to_dict(self) -> dict[str, Any]:
+        entries = [{"entry": name, **one.to_dict()} for name, one in self.comparisons.items()]
+        return {"seed": self.seed, "entries": entries, "skipped": dict(self.skipped)}
+
+    def plot(self, path: str | PathLike[str] | None = None) -> Figure:
+        """Draw a panel for each entry; save the figure if `path` is given."""
+        from netevo.plots.validation import plot_validation
+
+        return plot_validation(self, path)
+
+    def __repr__(self) -> str:
+        return f"<Validation of {len(self.comparisons)} entries: {len(self.disagreeing)} disagree>"
+
+    def _repr_html_(self) -> str:
+        return table_html(COLUMNS, self.rows(), limit=1000)
+
+
+def validate(
+    only: str | Sequence[str] = (),
+    *,
+    nodes: int = DEFAULT_NODES,
+    runs: int = 8,
+    seed: seeds.Seed | None = None,
+    progress: bool = False,
+) -> Validation:
+    """Compare each registry entry's example with its theory.
+
+    `only` keeps the entries with one of these words in their name, such as `"T3"` or `"copying"`.
+    An entry's runs depend on the seed and its own name alone, so any row can be repeated by itself.
+    """
+    chosen = _select([only] if isinstance(only, str) else only)
+    seed = seeds.given_or_fresh(seed)
+    comparisons, skipped = {}, {}
+    with bar("Validating", len(chosen), progress) as show:
+        for done, entry in enumerate(chosen, 1):
+            try:
+                model = entry.example_model()
+            except NetevoError as error:
+                raise InputError(f"the example of the theory {entry.name!r}: {error}") from error
+            if model is None:
+                skipped[entry.name] = "it has no example"
+            else:
+                own_seed = seeds.spawn(seed, 1)[0] ^ crc32(entry.name.encode())
+                comparisons[entry.name] = compare(model, nodes=nodes, runs=runs, seed=own_seed)
+            show(done)
+    return Validation(seed, comparisons, skipped)
+
+
+def _select(words: Sequence[str]) -> list[TheoryEntry]:
+    def matches(entry: TheoryEntry, word: str) -> bool:
+        names = [entry.name, f"T{entry.table}", *entry.name.replace(",", "").split()]
+        return word.lower() in map(str.lower, names)
+
+    entries = registered()
+    for word in words:
+        if not any(matches(entry, word) for entry in entries):
+            raise InputError(f"no registry entry is named {word!r}: see `netevo theory --table`")
+    return [entry for entry in entries if not words or any(matches(entry, w) for w in words)]
+
+
+def _cells(one: Comparison) -> list[str]:
+    if not one.checks:
+        return [*"----"]
+    shapes = [check.shape for check in one.checks]
+    return [
+        f"{one.gamma_theory:.4f}" if one.gamma_theory else "-",
+        measured(one.gamma, one.gamma_error) if one.gamma and one.gamma_error else "-",
+        f"{one.distance:.4f}",
+        f"{sum(s.failed_bins for s in shapes)}/{sum(len(s.edges) for s in shapes)}",
+    ]

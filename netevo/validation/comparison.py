@@ -1,0 +1,300 @@
+"""Simulate an ensemble, set it against a prediction, and give a verdict."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from netevo.data.seeds import Seed
+from netevo.errors import InputError
+from netevo.model import Model
+from netevo.support.notebook import fields_html
+from netevo.theory import reports
+from netevo.theory.exponent import estimate_drift
+from netevo.theory.law import Floats, SolverError
+from netevo.theory.pasts import is_negligible
+from netevo.theory.prediction import SIMPLE_CAVEAT, Prediction, predict
+from netevo.validation.replicates import Replicates, simulate
+from netevo.validation.verdict import (
+    FALSE_ALARM,
+    Exponent,
+    Shape,
+    check_exponent,
+    check_shape,
+    distance,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_KOLMOGOROV_1_PERCENT = 1.628
+
+
+@attrs.frozen(eq=False)
+class Check:
+    """The tests on one kind of degree. `counts` has a row for each run."""
+
+    prediction: Prediction
+    counts: Floats
+    shape: Shape
+    exponent: Exponent | None
+
+    @property
+    def passed(self) -> bool:
+        return not self.shape.failed_bins and not (self.exponent and self.exponent.failed)
+
+    @property
+    def mean_degrees(self) -> Floats:
+        means: Floats = self.counts @ np.arange(self.counts.shape[1]) / self.counts.sum(axis=1)
+        return means
+
+    def to_dict(self) -> dict[str, Any]:
+        degrees, excess = self.shape.worst_bin
+        fitted = self.exponent
+        return {
+            "degree": self.prediction.degree,
+            "passed": self.passed,
+            "gamma_theory": self.prediction.gamma,
+            "gamma": fitted and fitted.gamma,
+            "gamma_error": fitted and fitted.gamma_error,
+            "resolution": fitted and fitted.resolution,
+            "drift_theory": fitted and fitted.expected,
+            "drift": fitted and fitted.drift,
+            "drift_error": fitted and fitted.error,
+            "mean_degree_theory": self.prediction.mean_degree,
+            "mean_degree": float(self.mean_degrees.mean()),
+            "distance": self.shape.distance,
+            "bins": len(self.shape.edges),
+            "failed_bins": self.shape.failed_bins,
+            "worst_bin": {"degrees": degrees, "excess": excess},
+        }
+
+
+@attrs.frozen(eq=False)
+class Data:
+    """A real network's number of nodes by degree, and its distance from the prediction."""
+
+    counts: Floats
+    distance: float
+
+    @property
+    def nodes(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def mean_degree(self) -> float:
+        return float(self.counts @ np.arange(len(self.counts)) / self.nodes)
+
+    @property
+    def sampling_distance(self) -> float:
+        """What this many independent draws from the prediction exceed less than 1 time in 100."""
+        return _KOLMOGOROV_1_PERCENT / math.sqrt(self.nodes)
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = ("nodes", "mean_degree", "distance", "sampling_distance")
+        return {key: getattr(self, key) for key in keys}
+
+
+@attrs.frozen(eq=False, repr=False)
+class Comparison:
+    """Runs of `model` against `prediction`. Without a theory, nothing is simulated.
+
+    `checks` has the tests for each kind of degree. `gamma` and its error are of the first, and are
+    None outside the linear family, or if the runs show no power law.
+    """
+
+    model: Model
+    prediction: Prediction
+    reasons: tuple[str, ...]  # why the verdict is "approximate" or "no-theory"
+    replicates: Replicates | None = None
+    checks: tuple[Check, ...] = ()
+    data: Data | None = None
+
+    @property
+    def verdict(self) -> str:
+        """One of "agree", "disagree", "approximate" and "no-theory"."""
+        if not self.checks:
+            return "no-theory"
+        return "approximate" if self.reasons else "agree" if self.passed else "disagree"
+
+    @property
+    def passed(self) -> bool:
+        """Whether the runs pass the tests, even if the theory does not claim to be exact."""
+        return bool(self.checks) and all(check.passed for check in self.checks)
+
+    @property
+    def seed(self) -> int | None:
+        return self.replicates.seed if self.replicates else None
+
+    @property
+    def gamma_theory(self) -> float | None:
+        return (self.checks[0].prediction if self.checks else self.prediction).gamma
+
+    @property
+    def gamma(self) -> float | None:
+        return self._exponent.gamma if self._exponent else None
+
+    @property
+    def gamma_error(self) -> float | None:
+        """The standard error of `gamma`, from the spread between runs."""
+        return self._exponent.gamma_error if self._exponent else None
+
+    @property
+    def resolution(self) -> float | None:
+        """The smallest error in the predicted gamma that the test would notice."""
+        return self._exponent.resolution if self._exponent else None
+
+    @property
+    def distance(self) -> float | None:
+        """The largest gap between the simulated and the predicted cumulative distribution."""
+        return max((check.shape.distance for check in self.checks), default=None)
+
+    @property
+    def _exponent(self) -> Exponent | None:
+        return self.checks[0].exponent if self.checks else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `netevo compare --json` prints."""
+        runs = self.replicates
+        return {
+            **{k: getattr(self, k) for k in ("verdict", "gamma_theory", "gamma", "gamma_error")},
+            **(self.checks[0].to_dict() if self.checks else {}),
+            "passed": self.passed if self.checks else None,
+            "reasons": list(self.reasons),
+            "label": self.prediction.label,
+            "phase": self.prediction.phase,
+            "model": self.model.to_dict(),
+            "seed": self.seed,
+            "seeds": runs and list(runs.seeds),
+            "last_run": runs and dict(runs.last_run),
+            "runs": len(runs.seeds) if runs else 0,
+            "nodes": runs and runs.nodes,
+            "checks": [check.to_dict() for check in self.checks],
+            "data": self.data and self.data.to_dict(),
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """The comparison in words and numbers, for people."""
+        return reports.comparison_fields(self)
+
+    def plot(self, path: str | PathLike[str] | None = None) -> Figure:
+        """Draw the runs, the theory and their ratio; save the figure if `path` is given."""
+        from netevo.plots.comparison import plot_comparison
+
+        return plot_comparison(self, path)
+
+    def __repr__(self) -> str:
+        return f"<Comparison {self.prediction.label}: {self.verdict}>"
+
+    def _repr_html_(self) -> str:
+        return fields_html("Simulation against theory", self.summary())
+
+
+def compare(
+    model: Model,
+    *,
+    runs: int = 8,
+    nodes: int | None = None,
+    seed: Seed | None = None,
+    against: Model | Prediction | str | PathLike[str] | None = None,
+    data: Any = None,
+    reading: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Comparison:
+    """Test `runs` simulations of `nodes` nodes (by default 100,000) against the model's theory.
+
+    `against` takes the theory from another model, or from a name or file for `Model.load`. `data`
+    is a real network or its degrees, as for `read_degrees` with the options `reading`; it is
+    measured against the theory too, and plays no part in the verdict. Other options are `steps`,
+    `start`, `start_nodes`, `start_edges`, `compile` and `progress`, as for `Model.run`.
+    """
+    if not 2 <= runs <= 10_000 or runs != int(runs):
+        raise InputError(f"runs={runs} is not allowed: errors need from 2 to 10,000 runs")
+    if isinstance(against, str | PathLike):
+        against = Model.load(against)
+    theory = against if isinstance(against, Prediction) else predict(against or model)
+    if not theory.available:
+        return Comparison(model, theory, theory.reasons)
+    degrees = _degrees_to_test(model, theory)
+    overlay = None if data is None else _read_data(data, reading or {}, theory.of(degrees[0]))
+    replicates = simulate(model, degrees, runs=int(runs), nodes=nodes, seed=seed, **options)
+    return attrs.evolve(judge(model, replicates, theory), data=overlay)
+
+
+def judge(
+    model: Model, replicates: Replicates, theory: Prediction, false_alarm: float = FALSE_ALARM
+) -> Comparison:
+    """The verdict on `theory`, given runs of `model` that have been made already."""
+    own = theory if theory.model is model else _own_theory(model)
+    level = false_alarm / 2 / len(replicates.counts)
+    checks, reasons = [], [SIMPLE_CAVEAT] * model.simple
+    for degree, counts in replicates.counts.items():
+        predicted = theory.of(degree)
+        shape = check_shape(counts, predicted.p_k, level)
+        if len(shape.edges) < 2 and predicted.phase != "fixed":
+            raise InputError(
+                f"{replicates.nodes:,} nodes are too few to test this distribution: ask for more"
+            )
+        exponent = _exponent(own and own.of(degree), predicted, counts, level)
+        checks.append(Check(predicted, counts, shape, exponent))
+        reasons += predicted.reasons
+    reasons += _start_caveats(replicates, theory)
+    return Comparison(model, theory, tuple(dict.fromkeys(reasons)), replicates, tuple(checks))
+
+
+def _own_theory(model: Model) -> Prediction | None:
+    try:
+        return predict(model)
+    except SolverError:  # it is wanted only to learn whether the model is linear
+        return None
+
+
+def _degrees_to_test(model: Model, theory: Prediction) -> list[str]:
+    if not model.directed or not theory.directions:
+        if not theory.of("total").available:
+            raise InputError("that theory is for in- or out-degrees: add --directed to the model")
+        return ["total"]
+    varying = [name for name, one in theory.directions.items() if one.phase != "fixed"]
+    # With a fixed out-degree the total is the in-degree again, shifted.
+    return varying[:1] if "out" in set(theory.directions) - set(varying) else varying or ["in"]
+
+
+def _exponent(
+    own: Prediction | None, theory: Prediction, counts: Floats, level: float
+) -> Exponent | None:
+    """The estimator holds only if the simulated model is linear, whichever theory is tested."""
+    family = own and own.law and own.law.linear
+    if not family:
+        return None
+    drifts = [d for row in counts if (d := estimate_drift(family, row)) is not None]
+    expected = theory.law.linear.drift if theory.law and theory.law.linear else None
+    return check_exponent(drifts, expected, level) if len(drifts) > 1 else None
+
+
+def _start_caveats(replicates: Replicates, theory: Prediction) -> Sequence[str]:
+    """The tests hold from a start of about one node's neighbourhood, or after as much turnover."""
+    left = replicates.survivors
+    if left is None or is_negligible(left, theory):
+        return []
+    return [
+        f"The starting graph is not negligible: about {left:,.0f} of its nodes are still there "
+        f"({100 * left / replicates.nodes:.3g}% of all), and the oldest nodes make the tail."
+    ]
+
+
+def _read_data(source: Any, reading: Mapping[str, Any], theory: Prediction) -> Data:
+    from netevo.io.degrees import read_degrees
+    from netevo.theory.prediction import LARGEST_K
+
+    degrees = read_degrees(source, by=theory.degree, **reading)
+    if not len(degrees):
+        raise InputError("the data has no nodes")
+    if degrees.max() > 10 * LARGEST_K:
+        raise InputError(f"the data has a degree of {degrees.max():,}; the limit is 10,000,000")
+    counts = np.bincount(degrees).astype(float)
+    return Data(counts, distance(counts, theory.p_k))
