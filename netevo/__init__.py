@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from netevo.io.event_log import replay as replay
     from netevo.io.events import read_events as read_events
     from netevo.io.networks import read_network as read_network
+    from netevo.model import load_checkpoint as load_checkpoint
     from netevo.run import Run as Run
-    from netevo.simulation.checkpoint import load_checkpoint as load_checkpoint
     from netevo.tails import tail as tail
     from netevo.theory.entries import TheoryEntry as TheoryEntry
     from netevo.theory.prediction import Prediction as Prediction
@@ -45,7 +45,7 @@ _LAZY = {
     "TheoryEntry": "netevo.theory.entries",
     "ensemble": "netevo.experiments.ensembles",
     "fit": "netevo.inference.fitting",
-    "load_checkpoint": "netevo.simulation.checkpoint",
+    "load_checkpoint": "netevo.model",
     "phase_diagram": "netevo.experiments.phases",
     "read_events": "netevo.io.events",
     "read_network": "netevo.io.networks",

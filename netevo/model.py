@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Self
 
 from netevo.contract import ledger
 from netevo.contract.composition import Composition
@@ -14,7 +15,7 @@ from netevo.io import model_files
 if TYPE_CHECKING:
     from netevo.data.seeds import Seed
     from netevo.run import Run
-    from netevo.simulation.driver import RunOptions
+    from netevo.simulation.observers import Observer
     from netevo.theory import Prediction
     from netevo.validation.comparison import Comparison
 
@@ -54,21 +55,28 @@ class Model(Composition):
         start: Any = None,
         start_nodes: int | None = None,
         start_edges: int | None = None,
-        **options: Unpack[RunOptions],
-    ) -> Run:
+        compile: bool = True,
+        progress: bool = True,
+        events: str | os.PathLike[str] | None = None,
+        observers: Sequence[Observer] = (),
+        patience: int | None = None,
+    ) -> Run[Self]:
         """Simulate until the network has `nodes` living nodes, or for `steps` steps.
 
         `start` is a graph or a file to begin from; `start_nodes` and `start_edges` ask for a random
-        one. Without a seed, a fresh one is drawn and kept in the result. See `RunOptions` for
-        `compile`, `progress`, `events`, `observers` and `patience`.
-        """
-        from netevo.hook_state.watch import Watch
-        from netevo.simulation.driver import begin
+        one. Without a `seed`, a fresh one is drawn and kept in the result.
 
-        with Watch(self.given) as watch:
-            return begin(
-                watch, self, nodes, steps, seed, start, start_nodes, start_edges, **options
-            )
+        The rest cannot change the network. `compile=False` runs everything as plain Python.
+        `progress` shows a bar on a terminal. `events` is a CSV file for the event log. `observers`,
+        such as a `netevo.History`, record the run. After `patience` steps without a new largest
+        size, a target of `nodes` is given up.
+        """
+        from netevo.run import Run
+        from netevo.simulation import driver
+
+        options = driver.RunOptions(compile, progress, events, observers, patience)
+        sizes = start_nodes, start_edges
+        return driver.begin(Run, self, nodes, steps, seed, start, sizes, options)
 
     def theory(self) -> Prediction:
         """The degree distribution that the rate equation predicts."""
@@ -95,3 +103,14 @@ class Model(Composition):
         from netevo.hook_state.watch import as_given
 
         return as_given(parts)
+
+
+def load_checkpoint(path: str | os.PathLike[str], model: Model | None = None) -> Run[Model]:
+    """The run that a checkpoint holds. Call its `resume` to go on.
+
+    Mechanisms are rebuilt by name, so load their plugins first, or pass the same `model` again.
+    """
+    from netevo.run import Run
+    from netevo.simulation import checkpoint
+
+    return checkpoint.load(path, Run, model or Model)

@@ -21,7 +21,7 @@ from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState
 from netevo.hook_state.reach import Link, Reach
 from netevo.hook_state.sealed import Sealed
 from netevo.introspection.usage import usage_of
-from netevo.jit.source import Reading
+from netevo.jit.hook_code import HookCode
 
 if TYPE_CHECKING:
     from netevo.contract.parts import Part
@@ -239,7 +239,7 @@ def _may_change_state(part: Part, hook: Any) -> bool:
 
 
 def _remembers_draws(cached: Any) -> bool:
-    reading = Reading(cached.__wrapped__)
+    reading = HookCode(cached.__wrapped__)
     return reading.draws_elsewhere or bool(reading.attributes & _DRAWS)
 
 

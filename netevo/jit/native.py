@@ -9,27 +9,21 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, NoReturn, get_type_hints
+from typing import Any
 
 import attrs
 
-from netevo.core.structs import Struct
 from netevo.errors import NetevoError
 from netevo.jit import code_cache, handovers, interrupts
-from netevo.jit.code_cache import Object
+from netevo.jit.code_cache import Object, target_machine
+from netevo.jit.convention import Signature, address_of, signature_of
+from netevo.jit.hook_code import Uncompilable
 
 log = logging.getLogger("netevo")
-# Status codes of numba's calling convention: int f(result *, exception **, arguments...).
-SUCCESS = (0, -2)
-PYTHON_ERROR = -1
 _lock = threading.RLock()
 _known: dict[str, "Code"] = {}
 _data: dict[str, Any] = {}  # loaded code points into these arrays
 _engine_failures: list[str] = []
-
-
-class Uncompilable(Exception):
-    """A hook has to run as plain Python. The message says why, and where."""
 
 
 @attrs.define
@@ -57,17 +51,6 @@ class Code:
     def _save(self, entry: Object | str) -> None:
         if self.portable and (isinstance(entry, str) or entry.portable):
             code_cache.write(self.key, entry)
-
-
-@cache
-def target_machine() -> Callable[[], Any]:
-    import llvmlite.binding as llvm
-
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    cpu, features = code_cache.processor()
-    return lambda: target.create_target_machine(cpu, features, opt=2, jit=True)
 
 
 @cache
@@ -158,60 +141,6 @@ def _run_as_python(reason: str) -> bool:
     return False
 
 
-class Signature:
-    """How a function with annotated arguments is called by address, in either direction."""
-
-    def __init__(self, arguments: list[Any], result: Any) -> None:
-        self.arguments = [getattr(kind, "__origin__", kind) for kind in arguments]
-        self.result = result
-        plain = {float: ctypes.c_double, str: ctypes.c_char_p}
-        self._slot: Any = plain.get(result, ctypes.c_int64)
-        self.prototype = ctypes.CFUNCTYPE(
-            ctypes.c_int,
-            ctypes.c_void_p,
-            ctypes.c_void_p,
-            *(plain.get(kind, ctypes.c_int64) for kind in self.arguments),
-        )
-
-    def call(self, code: int, *arguments: Any) -> Any:
-        slot, exception = self._slot(), ctypes.c_void_p()
-        values = (ctypes.addressof(a) if isinstance(a, Struct) else a for a in arguments)
-        status = self.prototype(code)(ctypes.byref(slot), ctypes.byref(exception), *values)
-        if status == PYTHON_ERROR:
-            raise_pending()
-        assert status in SUCCESS
-        return bool(slot.value) if self.result is bool else slot.value
-
-    def callback(self, function: Callable[..., Any]) -> Any:
-        """`function` as C code. An exception travels up through compiled frames to `call`."""
-
-        def enter(slot: int, _: int, *arguments: Any) -> int:
-            try:
-                result = function(*arguments)
-                if self.result in (int, float, bool):
-                    self._slot.from_address(slot).value = result
-            except BaseException as error:
-                _pending.error = error
-                return PYTHON_ERROR
-            return 0
-
-        return self.prototype(enter)
-
-
-_pending = threading.local()
-
-
-def raise_pending() -> NoReturn:
-    """Raise the exception that is on its way up through compiled frames."""
-    raise _pending.__dict__.pop("error")
-
-
-@cache
-def signature_of(function: Callable[..., Any]) -> Signature:
-    *arguments, result = get_type_hints(function).values()
-    return Signature(arguments, result)
-
-
 @cache
 def engine_address(function: Callable[..., Any]) -> int:
     """The address of one of the engine's own functions."""
@@ -232,7 +161,3 @@ def call(function: Callable[..., Any], *arguments: Any) -> Any:
     if not load_engine([function]):
         return function(*arguments)
     return signature_of(function).call(engine_address(function), *arguments)
-
-
-def address_of(callback: Any) -> int:
-    return ctypes.cast(callback, ctypes.c_void_p).value or 0

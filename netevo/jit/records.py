@@ -8,19 +8,19 @@ from collections.abc import Callable
 from typing import Any
 
 from netevo.core.structs import Struct
+from netevo.jit.hook_code import UsedFields
 from netevo.jit.kinds import Address
-from netevo.jit.source import Shape
 from netevo.jit.words import Codec
 
 
-def pack(shape: Shape, struct_of: Callable[[Any], Struct], keep: list[Any]) -> int:
+def pack(shape: UsedFields, struct_of: Callable[[Any], Struct], keep: list[Any]) -> int:
     """Lay out a shape's values and return their address. `keep` must outlive its use."""
     codec, words = Codec(), []
     for name, kind in shape.kinds.items():
         value = shape.values[name]
         if not isinstance(kind, Address):
             words += codec.encode(kind, value)
-        elif isinstance(value, Shape):
+        elif isinstance(value, UsedFields):
             words.append(pack(value, struct_of, keep))
         else:
             words.append(ctypes.addressof(struct_of(value)))

@@ -12,13 +12,16 @@ from netevo.core.layout import Hook, State, Subject
 from netevo.core.node_view import READABLE, DeclaredView, NodeView, OwnColumn, ThisNode, as_weight
 from netevo.core.structs import Struct
 from netevo.errors import NetevoError, PluginError
-from netevo.jit import native, records
+from netevo.jit import convention, native, records
 from netevo.jit.code_cache import Object
-from netevo.jit.source import Reading
+from netevo.jit.hook_code import HookCode, Uncompilable
 
 log = logging.getLogger("netevo")
 WEIGHT = "netevo_weight"
-_SIGNATURES = {True: native.Signature([int] * 3, float), False: native.Signature([int] * 3, None)}
+_SIGNATURES = {
+    True: convention.Signature([int] * 3, float),
+    False: convention.Signature([int] * 3, None),
+}
 _reported: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
@@ -29,8 +32,8 @@ class Binding:
         method = part.hook(name)
         assert method is not None
         self.part, self.name, self.method = part, name, method
-        self.reading = Reading(method)
-        self.digest = self.reading.digest
+        self.hook_code = HookCode(method)
+        self.digest = self.hook_code.digest
         self.compiled = native.Code("", False)
         self._keep: list[Any] = []
 
@@ -46,36 +49,36 @@ class Binding:
     @property
     def reads(self) -> frozenset[str]:
         """What a weight depends on: kinds of degree, age, and its own state fields."""
-        return frozenset(self.reading.attributes.intersection([*READABLE, *self.part.states]))
+        return frozenset(self.hook_code.attributes.intersection([*READABLE, *self.part.states]))
 
     def compile(self) -> None:
-        reading, is_weight = self.reading, self.name == WEIGHT
+        hook_code, is_weight = self.hook_code, self.name == WEIGHT
         names = argument_names(self.method)
-        key = f"{self.name}{names}{reading.key}"
+        key = f"{self.name}{names}{hook_code.key}"
 
         def build(symbol: str) -> Object:
             from netevo.jit.compiler import compile_hook
 
-            _pinned.append(reading)
+            _pinned.append(hook_code)
             try:
-                built: Object = compile_hook(reading, names, is_weight, symbol)
-            except (native.Uncompilable, NetevoError, MemoryError):
+                built: Object = compile_hook(hook_code, names, is_weight, symbol)
+            except (Uncompilable, NetevoError, MemoryError):
                 raise
             except Exception as error:  # numba and LLVM fail in many ways
-                raise native.Uncompilable(
-                    reading.locate(f"the compiler failed: {error!r:.200}")
+                raise Uncompilable(
+                    hook_code.locate(f"the compiler failed: {error!r:.200}")
                 ) from error
             return built
 
-        if reading.obstacle:
-            self.compiled = native.Code(key, False, obstacle=reading.obstacle)
+        if hook_code.obstacle:
+            self.compiled = native.Code(key, False, obstacle=hook_code.obstacle)
         else:
-            self.compiled = native.find(key, build, reading.portable)
+            self.compiled = native.find(key, build, hook_code.portable)
 
     def report(self) -> None:
         """Say, once, that the hook runs slowly and why."""
-        if self.obstacle and self.reading.function not in _reported:
-            _reported.add(self.reading.function)
+        if self.obstacle and self.hook_code.function not in _reported:
+            _reported.add(self.hook_code.function)
             log.warning(f"{self.part.name}.{self.name} runs as plain Python: {self.obstacle}")
 
     def connect(
@@ -108,10 +111,10 @@ class Binding:
         hook.net = ctypes.addressof(self._net)
         if self.code:
             hook.code = self.code
-            hook.mechanism = records.pack(self.reading.shape, self._struct_of, self._keep)
+            hook.mechanism = records.pack(self.hook_code.shape, self._struct_of, self._keep)
         else:
             self._keep.append(_SIGNATURES[self.name == WEIGHT].callback(self._fall_back))
-            hook.code = native.address_of(self._keep[-1])
+            hook.code = convention.address_of(self._keep[-1])
 
     def _fall_back(self, mechanism: int, net: int, node: int) -> Any:
         result = self.python(node)
@@ -125,7 +128,7 @@ class Binding:
 
 
 # Keys of hooks that are not portable hold object ids, which must never be reused.
-_pinned: list[Reading] = []
+_pinned: list[HookCode] = []
 
 
 def compile_all(bindings: list[Binding], snapshots: list[Binding]) -> None:
@@ -135,13 +138,13 @@ def compile_all(bindings: list[Binding], snapshots: list[Binding]) -> None:
     known: frozenset[Any] = frozenset()
     while True:
         in_python = [*snapshots, *(binding for binding in bindings if not binding.code)]
-        changing = frozenset().union(*(binding.reading.changes for binding in in_python))
+        changing = frozenset().union(*(binding.hook_code.changes for binding in in_python))
         if changing <= known:
             return
         known = changing
         for binding in bindings:
             if binding.code:
-                binding.reading = Reading(binding.method, changing, binding.name == WEIGHT)
+                binding.hook_code = HookCode(binding.method, changing, binding.name == WEIGHT)
                 binding.compile()
 
 

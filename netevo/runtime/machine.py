@@ -19,7 +19,7 @@ from netevo.core.network import Column, Network, PythonColumn
 from netevo.core.routines import ROUTINES, Routine
 from netevo.core.structs import Buffer, Struct
 from netevo.errors import PluginError
-from netevo.jit import native
+from netevo.jit import convention, native
 from netevo.runtime import kernels
 from netevo.runtime.binding import WEIGHT, Binding, compile_all, weight_view
 from netevo.runtime.memory import Memory
@@ -104,10 +104,10 @@ class Machine:
             if binding.name != WEIGHT:
                 binding.connect(self.net, self.columns, self.samplers)
                 continue
-            if binding.reading.draws_elsewhere:
+            if binding.hook_code.draws_elsewhere:
                 raise PluginError(
                     f"plugin {binding.part.name}: a weight cannot be random, but "
-                    f"{binding.reading.obstacle}. Draw in netevo_node_added, into node state"
+                    f"{binding.hook_code.obstacle}. Draw in netevo_node_added, into node state"
                 )
             binding.connect(view, own_columns, self.samplers)
             for name in binding.reads.intersection(binding.part.states):
@@ -145,7 +145,7 @@ class Machine:
             if weights and (factors := self.model.factors(kernel)):
                 self._install_factors(sampler, [weights[part.name] for part in factors])
         in_python = [b for b in (*self.bindings, *self.snapshots) if not b.code]
-        found = [generator for b in in_python for generator in b.reading.generators]
+        found = [generator for b in in_python for generator in b.hook_code.generators]
         self.generators = Generators(found, active=bool(in_python))
         self.parts_in_python = [binding.part for binding in in_python]
 
@@ -173,18 +173,18 @@ class Machine:
 
     def _callback(self, function: Callable[..., Any]) -> int:
         """The address by which compiled code calls a routine that stays in Python."""
-        signature = native.signature_of(function)
+        signature = convention.signature_of(function)
 
         def enter(_: int, *words: Any) -> Any:
             return function(self.core, *map(_from_word, signature.arguments[1:], words))
 
         self._keep.append(signature.callback(enter))
-        return native.address_of(self._keep[-1])
+        return convention.address_of(self._keep[-1])
 
     def call(self, routine: Routine[..., Any], *arguments: Any) -> Any:
         """Call a routine's compiled code."""
         code = self.core.routines[routine.number]
-        return native.signature_of(routine.function).call(code, self.core, *arguments)
+        return convention.signature_of(routine.function).call(code, self.core, *arguments)
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -50,7 +50,7 @@ def conclude(binding: Binding, plain: list[Outcome], compiled: list[Outcome]) ->
     if all(map(_agree, plain, compiled)):
         binding.compiled.accept()
     else:
-        binding.compiled.reject(binding.reading.locate(DIFFERENT))
+        binding.compiled.reject(binding.hook_code.locate(DIFFERENT))
 
 
 def _agree(plain: Outcome, compiled: Outcome) -> bool:
@@ -83,7 +83,7 @@ def _first_steps(
         if not original.code:
             own.python = lambda _: 1.0
         elif original is not in_python:
-            own.reading, own.compiled = original.reading, original.compiled
+            own.hook_code, own.compiled = original.hook_code, original.compiled
     machine.assemble()
     for sampler in machine.samplers.values():
         for factor in (sampler.factors[n] for n in range(sampler.factors.capacity)):

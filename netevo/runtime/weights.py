@@ -31,8 +31,8 @@ def reads(mechanism: Any) -> frozenset[str]:
 
 def is_pure(mechanism: Any) -> bool:
     """Whether the code shows that the weight reads nothing else that could change in a run."""
-    reading = _binding(mechanism).reading
-    return not (reading.obstacle or reading.shape.unsupported or reading.assigns)
+    hook_code = _binding(mechanism).hook_code
+    return not (hook_code.obstacle or hook_code.shape.unsupported or hook_code.assigns)
 
 
 def evaluate(

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from netevo.contract import documents
+from netevo.contract.composition import Composition
 from netevo.contract.parts import Part
 from netevo.core.layout import LEVELS, MAX_SLOTS, MAX_STEPS, Entry
 from netevo.core.levels import HEADROOM
@@ -16,10 +17,9 @@ from netevo.errors import InputError, NetevoError
 from netevo.hook_state.codec import HookState
 from netevo.hook_state.watch import cannot_save
 from netevo.io.files import whole_file
-from netevo.model import Model
-from netevo.run import Origin, Run
 from netevo.runtime.state import Draws, Saved, Slots
-from netevo.simulation.provenance import Recipe, python_values
+from netevo.simulation.outcome import Outcome, R
+from netevo.simulation.provenance import Origin, Recipe, python_values
 from netevo.version import __version__
 
 KIND = "netevo checkpoint"
@@ -27,7 +27,7 @@ FORMAT = 1
 PathLike = str | os.PathLike[str]
 
 
-def save_checkpoint(run: Run, path: PathLike) -> None:
+def save(run: Outcome, path: PathLike) -> None:
     kept = run.hook_state or HookState()
     for place, kind, _ in kept.live:
         raise cannot_save(place, kind)
@@ -54,11 +54,8 @@ def save_checkpoint(run: Run, path: PathLike) -> None:
         np.savez(file, checkpoint=text, **arrays)
 
 
-def load_checkpoint(path: PathLike, model: Model | None = None) -> Run:
-    """The run that a checkpoint holds. Call its `resume` to go on.
-
-    Mechanisms are rebuilt by name, so load their plugins first, or pass the same `model` again.
-    """
+def load(path: PathLike, kind: type[R], model: Composition | type[Composition]) -> R:
+    """Read a checkpoint. `model` is the one that it was saved from, or the class to rebuild."""
     try:
         with open(path, "rb") as file:
             header = _read(file)
@@ -69,7 +66,7 @@ def load_checkpoint(path: PathLike, model: Model | None = None) -> Run:
     if header.get("format") != FORMAT:
         raise InputError(f"{path} has format {header.get('format')}; this netevo reads {FORMAT}")
     try:
-        return _run(header, model)
+        return _outcome(header, kind, model)
     except NetevoError as error:
         raise InputError(f"checkpoint {path}: {error}") from None
     except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
@@ -91,9 +88,9 @@ def _read(file: Any) -> dict[str, Any]:
     return header
 
 
-def _run(header: dict[str, Any], model: Model | None) -> Run:
-    if model is None:
-        model = _rebuilt(header)
+def _outcome(header: dict[str, Any], kind: type[R], model: Composition | type[Composition]) -> R:
+    if isinstance(model, type):
+        model = _rebuilt(header, model)
     elif not _same_values(model, header["model"]):
         raise InputError(f"it was saved from another model: {header['origin']['stages'][-1][1]}")
     fields, origin = header["saved"], header["origin"]
@@ -108,10 +105,10 @@ def _run(header: dict[str, Any], model: Model | None) -> Run:
     kept = header.get("hook_state", {"changed": ()})
     hook_state = HookState(dict(kept["changed"]), kept["new"]) if kept["changed"] else None
     edges = _living_edges(saved.slots)
-    return Run(model, Origin(stages, *start, labels, recipe), saved, edges, hook_state)
+    return kind(model, Origin(stages, *start, labels, recipe), saved, edges, hook_state)
 
 
-def _rebuilt(header: dict[str, Any]) -> Model:
+def _rebuilt(header: dict[str, Any], kind: type[Composition]) -> Composition:
     """The model, from its keys. It must not differ in what only Python can give."""
     saved = header.get("python_values", {})
     advice = "pass the model too, as in netevo.load_checkpoint(path, model)"
@@ -119,7 +116,7 @@ def _rebuilt(header: dict[str, Any]) -> Model:
         parts, options = documents.from_document(header["model"], header.get("bundled", ()))
     except NetevoError as error:
         raise InputError(f"{error}; if it was built in Python, {advice}") from None
-    model = Model(parts, **options)
+    model = kind(parts, **options)
     own = python_values(model) if saved else {}
     for name, value in saved.items():
         if own.get(name, ...) != value:
@@ -127,7 +124,7 @@ def _rebuilt(header: dict[str, Any]) -> Model:
     return model
 
 
-def _same_values(model: Model, document: dict[str, Any]) -> bool:
+def _same_values(model: Composition, document: dict[str, Any]) -> bool:
     both = [{**one, documents.ORIGINS: None} for one in (documents.to_document(model), document)]
     return json.dumps(both[0]) == json.dumps(both[1])
 

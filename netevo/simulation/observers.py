@@ -1,20 +1,22 @@
 """Watching a run without changing it."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from netevo.core.indices import index_degrees
-from netevo.run import Run
 from netevo.runtime.machine import Machine
 
 
 class Moment:
-    """The run between two steps. It is valid only during the call that receives it."""
+    """The run between two steps. It is valid only during the call that receives it.
 
-    def __init__(self, machine: Machine, run: Callable[[], Run]) -> None:
+    `run()` gives a copy of the network as a `netevo.Run`.
+    """
+
+    def __init__(self, machine: Machine, run: Callable[[], Any]) -> None:
         self._machine = machine
         self.run = run
         self.step = machine.net.step

@@ -235,3 +235,43 @@ class Recipe:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Recipe:
         return cls(**{**fields, "plugins": tuple(fields["plugins"])})
+
+
+@attrs.frozen
+class Origin:
+    """Where a run came from. Each stage is its first step, its model and its seed."""
+
+    stages: tuple[tuple[int, str, int], ...]
+    start_nodes: int
+    start_edges: int
+    start_labels: tuple[str, ...] | None = attrs.field(repr=False)
+    recipe: Recipe | None = attrs.field(repr=False)  # a checkpoint of release 0.1 has none
+
+    @property
+    def seed(self) -> int:
+        return self.stages[-1][2]
+
+    def stopping(self, stop: str) -> Origin:
+        """With another end to the last stage, as a flag."""
+        return attrs.evolve(self, recipe=self.recipe and attrs.evolve(self.recipe, stop=stop))
+
+    def then(self, step: int, model: Composition, seed: int, stop: str) -> Origin:
+        """With a further stage."""
+        flags = model_flags(model, model.parts)
+        recipe = self.recipe and self.recipe.then(model, flags, seed, stop, len(self.stages))
+        return attrs.evolve(self, stages=(*self.stages, (step, flags, seed)), recipe=recipe)
+
+    def metadata(self) -> dict[str, Any]:
+        *earlier, (_, model, seed) = self.stages
+        metadata = {"model": model, "seed": seed, "netevo_version": __version__}
+        if earlier:
+            lines = (
+                f"from step {step}: {model} --seed {seed}" for step, model, seed in self.stages
+            )
+            metadata["stages"] = "; ".join(lines)
+        return metadata | (self.recipe.metadata() if self.recipe else {})
+
+    def record(self, model: Composition) -> dict[str, Any]:
+        """The metadata for a file. It adds what would take too long to gather for every graph."""
+        values = python_values(model)
+        return self.metadata() | ({"python_values": json.dumps(values)} if values else {})

@@ -7,10 +7,10 @@ import numpy as np
 from netevo.contract.parameters import as_number
 from netevo.core.compaction import compact, forget_weights
 from netevo.errors import InputError
-from netevo.run import Run
 from netevo.runtime import state
 from netevo.runtime.binding import Binding
 from netevo.runtime.machine import Machine
+from netevo.simulation.outcome import Outcome
 
 DEFAULT_INTERVAL = 1000
 
@@ -25,7 +25,7 @@ def interval(binding: Binding) -> int:
     return steps
 
 
-def take(machine: Machine, binding: Binding, seed: int, run: Callable[[], Run]) -> None:
+def take(machine: Machine, binding: Binding, seed: int, run: Callable[[], Outcome]) -> None:
     """Call one snapshot hook.
 
     Equal ids need a compaction, which changes later draws. So unless the hook changes nodes or

@@ -24,6 +24,10 @@ def count(name: str, value: Any) -> int | None:
     return number
 
 
+def patience(steps: int | None) -> int:
+    return count("patience", steps) or PATIENCE
+
+
 @attrs.frozen
 class Target:
     """Stop at `nodes` living nodes or at `last_step`, whichever is set."""

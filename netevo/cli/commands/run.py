@@ -17,7 +17,7 @@ from netevo.cli.output import print_fields, print_json
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.recording import Recording, recording_options
 from netevo.errors import InputError
-from netevo.model import Model
+from netevo.model import Model, load_checkpoint
 
 
 @model_command
@@ -68,7 +68,6 @@ def command(
     netevo run --external c=3,a=0.5 --node-deletion r=0.2 -n 100000 --out net.graphml
     """
     from netevo.hook_state.watch import check_savable
-    from netevo.simulation.checkpoint import load_checkpoint
 
     if multigraph and flags.simple:
         raise InputError("give --simple or --multigraph, not both")

@@ -13,8 +13,8 @@ from netevo.jit.code_cache import Object
 from netevo.jit.compiler import hooks, link
 from netevo.jit.compiler.calls import abi_type
 from netevo.jit.compiler.translate import ENGINE
-from netevo.jit.native import signature_of
-from netevo.jit.source import Reading
+from netevo.jit.convention import signature_of
+from netevo.jit.hook_code import HookCode
 
 
 @global_compiler_lock
@@ -28,11 +28,13 @@ def compile_engine_function(function: Callable[..., Any], symbol: str) -> Object
 
 
 @global_compiler_lock
-def compile_hook(reading: Reading, names: tuple[str, ...], is_weight: bool, symbol: str) -> Object:
+def compile_hook(
+    hook_code: HookCode, names: tuple[str, ...], is_weight: bool, symbol: str
+) -> Object:
     """Compile a hook, to be called as (mechanism, net, node) whichever of those it takes."""
     link.start_runtime()
     with warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
-        out = hooks.translate(reading, names, is_weight, symbol)
+        out = hooks.translate(hook_code, names, is_weight, symbol)
     out.library.add_ir_module(out.module)
     built = link.emit(out.library, symbol, symbol, out.owns_arrays)
     return attrs.evolve(built, untried=True, handovers=out.handovers, data=out.data)

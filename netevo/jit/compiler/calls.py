@@ -13,8 +13,8 @@ from numba.extending import lower_builtin
 from netevo.core.layout import Core
 from netevo.core.routines import Routine
 from netevo.core.structs import Struct
-from netevo.jit.compiler.references import WORD, Cell, Reference, displace
-from netevo.jit.native import signature_of
+from netevo.jit.compiler.references import WORD, StoredScalar, StructPointer, displace
+from netevo.jit.convention import signature_of
 
 
 class Callee:
@@ -49,7 +49,7 @@ class Callee:
         raise NotImplementedError
 
 
-def abi_type(kind: Any, struct_type: Callable[[type[Struct]], Reference]) -> Any:
+def abi_type(kind: Any, struct_type: Callable[[type[Struct]], StructPointer]) -> Any:
     """The numba type in which an annotated argument or result passes by address."""
     if inspect.isclass(kind) and issubclass(kind, Struct):
         return struct_type(kind)
@@ -88,7 +88,9 @@ class RoutineCall(Callee):
 
     wants_literals = True
 
-    def __init__(self, routine: Routine[..., Any], struct_type: Callable[..., Reference]) -> None:
+    def __init__(
+        self, routine: Routine[..., Any], struct_type: Callable[..., StructPointer]
+    ) -> None:
         super().__init__(routine.function.__name__)
         self.number = routine.number
         self.declared = signature_of(routine.function)
@@ -108,7 +110,7 @@ class RoutineCall(Callee):
             for kind, value in zip(sig.args, arguments, strict=True)
         ]
         slot = displace(builder, values[0], Core.routines.offset + 8 * self.number)  # type: ignore[attr-defined]
-        code = Cell(ctypes.c_int64, "routine").load(context, builder, slot)
+        code = StoredScalar(ctypes.c_int64, "routine").load(context, builder, slot)
         typed = list(zip(self.kinds, values, strict=True))
         status, result = call_address(context, builder, code, self.result, typed, is_rare=True)
         if self.declared.result is NoReturn:

@@ -13,7 +13,7 @@ from netevo.jit.compiler.calls import Callee, call_address, propagate
 from netevo.jit.compiler.references import (
     BYTE,
     WORD,
-    Reference,
+    StructPointer,
     get_attribute,
     item_address,
     make_array,
@@ -41,7 +41,7 @@ def intrinsic(
 
 
 def require(kind: Any, label: str) -> Any:
-    if not isinstance(kind, Reference) or kind.label != label:
+    if not isinstance(kind, StructPointer) or kind.label != label:
         raise errors.TypingError(f"expected a {label}, not {kind}")
     return kind
 

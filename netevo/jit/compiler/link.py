@@ -13,8 +13,7 @@ from numba.core import codegen
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-from netevo.jit.code_cache import Object
-from netevo.jit.native import target_machine
+from netevo.jit.code_cache import Object, target_machine
 
 C_LIBRARY = {*dir(math), "memcpy", "memmove", "memset", "rint", "exp10"}
 NO_REFERENCE_COUNTS = """

@@ -23,10 +23,10 @@ class Field(NamedTuple):
     offset: int
     type: Any
     load: Callable[[Any, Any, Any], Any]
-    cell: "Cell | None" = None
+    cell: "StoredScalar | None" = None
 
 
-class Reference(types.Type):
+class StructPointer(types.Type):
     """A pointer to a struct or a record. It is not reference counted."""
 
     def __init__(self, label: str) -> None:
@@ -39,10 +39,10 @@ class Reference(types.Type):
         super().__init__(f"{label}#{next(_serial)}")
 
 
-register_model(Reference)(models.OpaqueModel)
+register_model(StructPointer)(models.OpaqueModel)
 
 
-class Cell:
+class StoredScalar:
     """A stored scalar. Integers of every width read as int64, as they would in Python."""
 
     def __init__(self, ctype: Any, label: str) -> None:
@@ -77,15 +77,15 @@ class Cell:
 
 
 def scalar_field(offset: int, ctype: Any, label: str) -> Field:
-    cell = Cell(ctype, label)
+    cell = StoredScalar(ctype, label)
     return Field(offset, cell.type, cell.load, cell)
 
 
-def inline_field(offset: int, reference: Reference) -> Field:
+def inline_field(offset: int, reference: StructPointer) -> Field:
     return Field(offset, reference, lambda context, builder, address: address)
 
 
-def pointer_field(offset: int, reference: Reference) -> Field:
+def pointer_field(offset: int, reference: StructPointer) -> Field:
     def load(context: Any, builder: Any, address: Any) -> Any:
         return load_pointer(builder, address, "pointer")
 
@@ -93,7 +93,7 @@ def pointer_field(offset: int, reference: Reference) -> Field:
 
 
 def load_pointer(builder: Any, address: Any, label: str) -> Any:
-    word = Cell(ctypes.c_int64, label).load(None, builder, address)
+    word = StoredScalar(ctypes.c_int64, label).load(None, builder, address)
     return builder.inttoptr(word, BYTE.as_pointer())
 
 
@@ -101,7 +101,7 @@ def displace(builder: Any, address: Any, offset: Any) -> Any:
     return builder.gep(address, [WORD(offset) if isinstance(offset, int) else offset])
 
 
-def item_address(builder: Any, reference: Reference, value: Any, index: Any) -> Any:
+def item_address(builder: Any, reference: StructPointer, value: Any, index: Any) -> Any:
     assert reference.item is not None
     first = load_pointer(builder, value, "address") if reference.is_buffer else value
     return displace(builder, first, builder.mul(index, WORD(reference.item.offset)))
@@ -117,10 +117,10 @@ def make_array(context: Any, builder: Any, kind: Any, data: Any, length: Any) ->
 
 
 @templates.infer_getattr
-class Attributes(templates.AttributeTemplate):
-    key = Reference
+class PointerAttributes(templates.AttributeTemplate):
+    key = StructPointer
 
-    def generic_resolve(self, reference: Reference, name: str) -> Any:
+    def generic_resolve(self, reference: StructPointer, name: str) -> Any:
         if name in reference.fields:
             return reference.fields[name].type
         if name in reference.properties:
@@ -130,8 +130,10 @@ class Attributes(templates.AttributeTemplate):
         return None
 
 
-@lower_getattr_generic(Reference)
-def get_attribute(context: Any, builder: Any, reference: Reference, value: Any, name: str) -> Any:
+@lower_getattr_generic(StructPointer)
+def get_attribute(
+    context: Any, builder: Any, reference: StructPointer, value: Any, name: str
+) -> Any:
     if name in reference.properties:
         getter = reference.properties[name]
         return getter.lower(context, builder, getter.signature((reference,), {}), [value])
@@ -139,7 +141,7 @@ def get_attribute(context: Any, builder: Any, reference: Reference, value: Any, 
     return field.load(context, builder, displace(builder, value, field.offset))
 
 
-@lower_setattr_generic(Reference)
+@lower_setattr_generic(StructPointer)
 def set_attribute(context: Any, builder: Any, sig: Any, arguments: Any, name: str) -> None:
     field = sig.args[0].fields.get(name)
     if field is None or field.cell is None:
@@ -155,7 +157,7 @@ def _index_template(operation: Any, method: str) -> None:
     class Template(templates.AbstractTemplate):
         def generic(self, arguments: Any, keywords: Any) -> Any:
             reference = arguments[0]
-            if not isinstance(reference, Reference):
+            if not isinstance(reference, StructPointer):
                 return None
             if method in reference.methods:
                 return reference.methods[method].signature(arguments, keywords).replace(pysig=None)
@@ -165,7 +167,7 @@ def _index_template(operation: Any, method: str) -> None:
                 return signature(reference.item.type, reference, types.int64)
             return signature(types.none, reference, types.int64, reference.item.type)
 
-    @lower_builtin(operation, Reference, types.VarArg(types.Any))
+    @lower_builtin(operation, StructPointer, types.VarArg(types.Any))
     def lower(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
         reference = sig.args[0]
         if method in reference.methods:
@@ -177,7 +179,7 @@ def _index_template(operation: Any, method: str) -> None:
         return context.get_dummy_value()
 
 
-@lower_cast(Reference, Reference)
+@lower_cast(StructPointer, StructPointer)
 def keep_pointer(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     return value
 

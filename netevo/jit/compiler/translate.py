@@ -16,7 +16,7 @@ from netevo.jit.compiler import references
 from netevo.jit.compiler.calls import Callee, RoutineCall
 from netevo.jit.compiler.intrinsics import INTRINSICS
 from netevo.jit.compiler.link import Deferred
-from netevo.jit.compiler.references import Field, Reference
+from netevo.jit.compiler.references import Field, StructPointer
 
 
 class Unit(Callee):
@@ -75,7 +75,7 @@ class Translator:
 
     def __init__(self) -> None:
         self._callees: dict[Any, Any] = dict(INTRINSICS)
-        self._structs: dict[type, Reference] = {}
+        self._structs: dict[type, StructPointer] = {}
 
     def flags(self) -> Any:
         flags = compiler.Flags()
@@ -117,9 +117,9 @@ class Translator:
         cells = tuple(CellType(scope.get(name)) for name in function.__code__.co_freevars)
         return FunctionType(function.__code__, scope, None, function.__defaults__, cells)
 
-    def struct_type(self, cls: type[Struct]) -> Reference:
+    def struct_type(self, cls: type[Struct]) -> StructPointer:
         if cls not in self._structs:
-            reference = self._structs[cls] = Reference(cls.__name__)
+            reference = self._structs[cls] = StructPointer(cls.__name__)
             for name, ctype, *_ in cls._fields_:
                 offset, target = getattr(cls, name).offset, name.removesuffix("_address")
                 if target in cls.pointers:
@@ -134,7 +134,7 @@ class Translator:
                 self._add_members(reference, cls)
         return self._structs[cls]
 
-    def _add_members(self, reference: Reference, cls: type) -> None:
+    def _add_members(self, reference: StructPointer, cls: type) -> None:
         for name, member in vars(cls).items():
             if isinstance(member, property) and isinstance(member.fget, FunctionType):
                 reference.properties[name] = self.unit(member.fget)
@@ -145,7 +145,7 @@ class Translator:
         if issubclass(ctype, Struct):
             return references.inline_field(offset, self.struct_type(ctype))
         if issubclass(ctype, ctypes.Array):
-            table = Reference(label)
+            table = StructPointer(label)
             table.item = self._field(ctypes.sizeof(ctype._type_), ctype._type_, f"{label} item")
             return references.inline_field(offset, table)
         return references.scalar_field(offset, ctype, label)

@@ -24,7 +24,7 @@ from netevo.contract.fields import NodeState
 from netevo.runtime.tracing import functions
 from netevo.runtime.tracing.recording import Recording
 from netevo.runtime.tracing.symbols import NUMBER_TYPES, Symbol
-from netevo.runtime.tracing.tables import Keys, Literal, LiteralSet, Table
+from netevo.runtime.tracing.tables import Keys, Literal, LiteralSet, LookupTable
 
 _PLAIN = {*NUMBER_TYPES, str, type(None), range}
 _SEQUENCES = tuple, list, np.ndarray
@@ -159,8 +159,10 @@ class Mirrors:
         module = importlib.import_module(name)
         return self.of(module if wanted else sys.modules[package])
 
-    def table(self, items: Any) -> Table:
-        table: Table = self.once(items._original if isinstance(items, Mirror) else items, Table)
+    def table(self, items: Any) -> LookupTable:
+        table: LookupTable = self.once(
+            items._original if isinstance(items, Mirror) else items, LookupTable
+        )
         return table
 
 

@@ -13,7 +13,7 @@ from netevo.runtime.tracing.symbols import NUMBER_TYPES, Symbol, apply, is_whole
 WIDEST_KEYS = 1_000_000
 
 
-class Table:
+class LookupTable:
     """The items of a sequence. It keeps what it works out, since each way asks again."""
 
     def __init__(self, items: Sequence[Any] | NDArray[Any]) -> None:
@@ -59,8 +59,8 @@ class Table:
         return len(self.items) - self._negated.count_up_to(-x)
 
     @cached_property
-    def _negated(self) -> "Table":
-        return Table(-np.array(self.items, np.float64)[::-1])
+    def _negated(self) -> "LookupTable":
+        return LookupTable(-np.array(self.items, np.float64)[::-1])
 
     @cached_property
     def _content(self) -> bytes:
@@ -70,14 +70,16 @@ class Table:
         start = x.recording.table(self._content)
         return x.recording.compute(code, x.register, start, len(self.items), True)
 
-    def interpolate(self, x: Symbol, heights: "Table") -> Any:
+    def interpolate(self, x: Symbol, heights: "LookupTable") -> Any:
         """As `np.interp`."""
         xs, ys = np.array(self.items, np.float64), np.array(heights.items, np.float64)
         piece = self.count_up_to(x)  # the first and the last are flat
         before, after = np.append(ys[0], ys), np.append(ys, ys[-1])
         slopes = np.concatenate([[0], np.nan_to_num(np.diff(ys) / np.diff(xs)), [0]])
         columns = np.append(xs[0], xs), before, slopes, *np.sort([before, after], axis=0)
-        start, height, slope, least, most = (Table(column).inside(piece) for column in columns)
+        start, height, slope, least, most = (
+            LookupTable(column).inside(piece) for column in columns
+        )
         return apply(tape.MIN, apply(tape.MAX, slope * (x - start) + height, least), most)
 
 
@@ -87,15 +89,15 @@ class Keys:
     def __init__(self, members: Collection[Any]) -> None:
         self.members = members
         self._first = 0
-        self._dense: tuple[Table, Table] | None = None
+        self._dense: tuple[LookupTable, LookupTable] | None = None
         if len(members) and all(map(is_whole, members)):
             self._first = int(min(members))
             keys = range(self._first, int(max(members)) + 1)
             if len(keys) <= WIDEST_KEYS:
                 values = members if isinstance(members, dict) else dict.fromkeys(members, 0)
                 filler = values[self._first]
-                present = Table([key in values for key in keys])
-                self._dense = present, Table([values.get(key, filler) for key in keys])
+                present = LookupTable([key in values for key in keys])
+                self._dense = present, LookupTable([values.get(key, filler) for key in keys])
 
     def find(self, key: Symbol) -> tuple[bool, Any]:
         """Whether the key is a member, and its value."""
@@ -118,7 +120,9 @@ class Literal(tuple[Any, ...]):
     __slots__ = ()
 
     def __getitem__(self, index: Any) -> Any:
-        return Table(self).at(index) if isinstance(index, Symbol) else super().__getitem__(index)
+        return (
+            LookupTable(self).at(index) if isinstance(index, Symbol) else super().__getitem__(index)
+        )
 
 
 class LiteralSet(frozenset[Any]):

@@ -13,21 +13,20 @@ from netevo.core.node_view import NodeView, ThisNode, as_weight
 from netevo.jit.compiler.hooks import calls, numbers
 from netevo.jit.compiler.hooks.emitter import Emitter, Findings, Unreachable, Value
 from netevo.jit.compiler.translate import ENGINE
+from netevo.jit.hook_code import HookCode, Uncompilable
 from netevo.jit.kinds import INT, Address
-from netevo.jit.native import Uncompilable
-from netevo.jit.source import Reading
 
 MOST_PASSES = 40
 
 
-def translate(reading: Reading, names: tuple[str, ...], is_weight: bool, symbol: str) -> Emitter:
+def translate(hook_code: HookCode, names: tuple[str, ...], is_weight: bool, symbol: str) -> Emitter:
     """The hook as a function of (mechanism, net, node). Passes repeat until no kind widens."""
     findings = Findings()
     for _ in range(MOST_PASSES):
         findings.widened = False
-        out = Emitter(findings, reading, is_weight, symbol)
+        out = Emitter(findings, hook_code, is_weight, symbol)
         with out.noting_refusals():
-            _emit_entry(out, reading, names)
+            _emit_entry(out, hook_code, names)
         if not findings.widened:
             if out.refusal:
                 raise Uncompilable(out.refusal)
@@ -35,14 +34,14 @@ def translate(reading: Reading, names: tuple[str, ...], is_weight: bool, symbol:
     raise Uncompilable(out.locate("the types of its values never settle"))
 
 
-def _emit_entry(out: Emitter, reading: Reading, names: tuple[str, ...]) -> None:
+def _emit_entry(out: Emitter, hook_code: HookCode, names: tuple[str, ...]) -> None:
     mechanism, net, node = ((word,) for word in out.arguments)
     given = {
         "net": Value(Address(ENGINE.struct_type(NodeView if out.is_weight else Network)), net),
         "node": Value(Address(ENGINE.struct_type(ThisNode)) if out.is_weight else INT, node),
     }
-    arguments = [Value(Address(reading.shape), mechanism)] * (reading.owner is not None)
-    result = calls.inline(out, reading.function, [*arguments, *map(given.__getitem__, names)], {})
+    arguments = [Value(Address(hook_code.shape), mechanism)] * (hook_code.owner is not None)
+    result = calls.inline(out, hook_code.function, [*arguments, *map(given.__getitem__, names)], {})
     convention = out.context.call_conv
     if out.is_weight:
         weight = numbers.to_float(out, result, as_weight)

@@ -14,8 +14,10 @@ from numba.core.registry import cpu_target
 
 from netevo.introspection.bytecode import MISSING
 from netevo.jit.compiler.link import Deferred
-from netevo.jit.compiler.references import BYTE, WORD, Cell
+from netevo.jit.compiler.references import BYTE, WORD, StoredScalar
+from netevo.jit.convention import PYTHON_ERROR
 from netevo.jit.handovers import Handover
+from netevo.jit.hook_code import HookCode
 from netevo.jit.kinds import (
     BOOL,
     FLOAT,
@@ -29,8 +31,6 @@ from netevo.jit.kinds import (
     Record,
     either,
 )
-from netevo.jit.native import PYTHON_ERROR
-from netevo.jit.source import Reading
 
 DOUBLE, STATUS, POINTER = ir.DoubleType(), ir.IntType(32), BYTE.as_pointer()
 Require = Callable[[Any], None]
@@ -114,8 +114,10 @@ class Findings:
 class Emitter:
     """One pass over a hook. Operations borrow their arguments, and own their result."""
 
-    def __init__(self, findings: Findings, reading: Reading, is_weight: bool, symbol: str) -> None:
-        self.findings, self.home, self.is_weight = findings, reading.home, is_weight
+    def __init__(
+        self, findings: Findings, hook_code: HookCode, is_weight: bool, symbol: str
+    ) -> None:
+        self.findings, self.home, self.is_weight = findings, hook_code.home, is_weight
         self.context = cpu_target.target_context
         self.library = Deferred(self.context.codegen(), symbol)
         self.module = self.context.create_module(symbol)
@@ -130,7 +132,7 @@ class Emitter:
         self.frames: list[Any] = []  # the calls being inlined, outermost first
         self.owns_arrays = False
         self.refusal: str | None = None
-        code = reading.function.__code__
+        code = hook_code.function.__code__
         self.place = code.co_filename, code.co_firstlineno  # in the plugin's own code
 
     def locate(self, reason: str) -> str:
@@ -162,11 +164,11 @@ class Emitter:
 
     def load(self, address: Any, count: int, label: str) -> tuple[Any, ...]:
         """Words from memory. Those under different labels must never overlap."""
-        cell = Cell(ctypes.c_int64, label)
+        cell = StoredScalar(ctypes.c_int64, label)
         return tuple(cell.load(None, self.builder, self.pointer(address, n)) for n in range(count))
 
     def store(self, address: Any, words: Iterable[Any], label: str) -> None:
-        cell = Cell(ctypes.c_int64, label)
+        cell = StoredScalar(ctypes.c_int64, label)
         for number, word in enumerate(words):
             cell.store(self.context, self.builder, self.pointer(address, number), word, types.int64)
 

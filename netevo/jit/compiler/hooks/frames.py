@@ -1,7 +1,7 @@
 """Following one call of a function, block by block, with the kind of each variable.
 
 Every call is inlined. The frame knows statements and variables; what an operation means is left to
-the `Operations` that it is given.
+the `CallWriter` that it is given.
 """
 
 import builtins
@@ -32,7 +32,7 @@ NO_VALUE = Value(UNSET, ())
 NOT_SET = "cannot access local variable '{}' where it is not associated with a value"
 
 
-class Operations(Protocol):
+class CallWriter(Protocol):
     def __call__(self, out: Emitter, callee: Value, given: list[Value], named: Variables) -> Value:
         """Compile a call."""
 
@@ -50,7 +50,7 @@ class Inner(NamedTuple):
 
 class Frame:
     def __init__(
-        self, out: Emitter, call: Operations, function: FunctionType, outer: "Frame | None" = None
+        self, out: Emitter, call: CallWriter, function: FunctionType, outer: "Frame | None" = None
     ) -> None:
         self.out, self.call, self.function, self.outer = out, call, function, outer
         self.code = function.__code__

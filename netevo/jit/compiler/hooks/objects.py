@@ -16,10 +16,12 @@ from netevo.core.primitives import whole
 from netevo.introspection.bytecode import MISSING
 from netevo.jit.compiler.hooks import constants, numbers, samples, through_numba
 from netevo.jit.compiler.hooks.emitter import POINTER, Emitter, Refusal, Unreachable, Value, record
-from netevo.jit.compiler.hooks.rules import RULES, Operation, emits, is_fixed_tuple
-from netevo.jit.compiler.references import WORD, Reference
+from netevo.jit.compiler.hooks.rules import RULES, CompiledOnly, emits, is_fixed_tuple
+from netevo.jit.compiler.references import WORD, StructPointer
 from netevo.jit.compiler.translate import ENGINE, Unit
+from netevo.jit.convention import raise_pending
 from netevo.jit.handovers import as_float, throw
+from netevo.jit.hook_code import UsedFields
 from netevo.jit.kinds import (
     BOOL,
     FLOAT,
@@ -38,8 +40,6 @@ from netevo.jit.kinds import (
     Series,
     kind_of_input,
 )
-from netevo.jit.native import raise_pending
-from netevo.jit.source import Shape
 from netevo.jit.words import text_code
 
 
@@ -57,7 +57,7 @@ class Method(NamedTuple):
     function: FunctionType
 
 
-attribute_of = Operation("attribute")
+attribute_of = CompiledOnly("attribute")
 
 
 @emits(attribute_of)
@@ -66,7 +66,7 @@ def _attribute(out: Emitter, _: Any, owner: Value, attribute: Value) -> Value | 
     if not isinstance(name, str):
         return None
     if isinstance(kind, Address):
-        member = _member_of_self if isinstance(kind.target, Shape) else _member_of_struct
+        member = _member_of_self if isinstance(kind.target, UsedFields) else _member_of_struct
         return member(out, owner, name)
     if isinstance(owner.constant, ModuleType) and hasattr(owner.constant, name):
         return constants.of(out, getattr(owner.constant, name))
@@ -104,7 +104,7 @@ def _attribute(out: Emitter, _: Any, owner: Value, attribute: Value) -> Value | 
 
 
 def _member_of_self(out: Emitter, owner: Value, name: str) -> Value:
-    shape: Shape = owner.kind.target
+    shape: UsedFields = owner.kind.target
     if name in shape.methods:
         return record(Bound, [constants.known(Method(shape.methods[name])), owner])
     if name in shape.functions:
@@ -128,7 +128,7 @@ def _why_unsupported(name: str, value: Any) -> str:
 
 
 def _member_of_struct(out: Emitter, owner: Value, name: str) -> Value:
-    struct: Reference = owner.kind.target
+    struct: StructPointer = owner.kind.target
     if name in struct.properties:
         return call_engine(out, struct.properties[name], [owner], {})
     if name in struct.methods and not name.startswith("_"):
@@ -139,7 +139,7 @@ def _member_of_struct(out: Emitter, owner: Value, name: str) -> Value:
 @emits(operator.getitem, operator.setitem)
 def _state_item(out: Emitter, function: Any, owner: Value, *rest: Value) -> Value | None:
     target = getattr(owner.kind, "target", None)
-    method = isinstance(target, Reference) and target.methods.get(f"__{function.__name__}__")
+    method = isinstance(target, StructPointer) and target.methods.get(f"__{function.__name__}__")
     return call_engine(out, method, [owner, *rest], {}) if method else None
 
 
@@ -179,7 +179,7 @@ def _engine_argument(out: Emitter, value: Value, annotation: Any) -> tuple[Any, 
         return types.int64, out.cases([value], as_whole).words[0]
     if annotation is float:
         return types.float64, out.real(numbers.to_float(out, value, as_float))
-    if not isinstance(value.kind, Address) or not isinstance(value.kind.target, Reference):
+    if not isinstance(value.kind, Address) or not isinstance(value.kind.target, StructPointer):
         raise Refusal(f"it passes a {samples.name_of(value.kind)} for a kernel or a weight's node")
     return value.kind.target, out.builder.inttoptr(value.words[0], POINTER)
 

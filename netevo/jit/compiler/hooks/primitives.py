@@ -20,17 +20,17 @@ from netevo.jit.compiler.hooks.emitter import (
     Value,
     record,
 )
-from netevo.jit.compiler.hooks.rules import IN_PLACE, Operation
+from netevo.jit.compiler.hooks.rules import IN_PLACE, CompiledOnly
 from netevo.jit.compiler.references import WORD
 from netevo.jit.handovers import throw
+from netevo.jit.hook_code import VERSIONED
 from netevo.jit.kinds import INT, NEVER, NONE, Array, Kind, ListOf, Record, Series, either, scalar
-from netevo.jit.source import VERSIONED
 
 NOTHING = Value(NONE, ())
 USED_UP_BY_A_LOOP = (enumerate, zip, reversed)
 
 
-class Primitive(Operation):
+class Primitive(CompiledOnly):
     """Its code is written by `function(out, *values)`. The first `split` values have one type."""
 
     def __init__(self, function: Callable[..., Value], split: int) -> None:

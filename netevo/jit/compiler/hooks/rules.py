@@ -19,7 +19,7 @@ IN_PLACE = {
 }
 
 
-class Operation:
+class CompiledOnly:
     """A function that exists only in compiled code, and only by its rules."""
 
     def __init__(self, name: str) -> None:

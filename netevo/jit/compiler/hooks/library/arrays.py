@@ -8,11 +8,11 @@ import numpy as np
 from netevo.jit.compiler.hooks import through_numba
 from netevo.jit.compiler.hooks.library.sequences import Plain
 from netevo.jit.compiler.hooks.primitives import casts_safely, in_python, item, not_in_place
-from netevo.jit.compiler.hooks.rules import IN_PLACE, FixedTuple, Operation, rule
+from netevo.jit.compiler.hooks.rules import IN_PLACE, CompiledOnly, FixedTuple, rule
 
 Array = np.ndarray[Any, Any]
 Real = bool | int | float | np.integer[Any] | np.floating[Any] | np.bool_
-_filled = Operation("np.array")
+_filled = CompiledOnly("np.array")
 OF_ONE_ARRAY = [
     function
     for function, most in (through_numba.COMPUTING | through_numba.ARRANGING).items()

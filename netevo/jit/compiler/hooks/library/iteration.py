@@ -7,15 +7,19 @@ import numpy as np
 
 from netevo.jit import handovers
 from netevo.jit.compiler.hooks.primitives import fail, item, joined, length, make, parts
-from netevo.jit.compiler.hooks.rules import FixedTuple, Operation, rule
+from netevo.jit.compiler.hooks.rules import CompiledOnly, FixedTuple, rule
 
 Items = list[Any] | tuple[Any, ...] | np.ndarray[Any, Any]
 Lazy = range | enumerate | zip | reversed  # type: ignore[type-arg]
 Number = bool | int | float | complex | np.number[Any] | np.bool_
 Whole = int | np.integer[Any]
 
-has_item, item_at, unpack = Operation("a loop over"), Operation("a loop over"), Operation("unpack")
-collect = Operation("a comprehension")
+has_item, item_at, unpack = (
+    CompiledOnly("a loop over"),
+    CompiledOnly("a loop over"),
+    CompiledOnly("unpack"),
+)
+collect = CompiledOnly("a comprehension")
 
 
 @rule(has_item)

@@ -7,12 +7,12 @@ import numpy as np
 
 from netevo.jit.compiler.hooks.library.iteration import Items, Lazy, Number, Whole
 from netevo.jit.compiler.hooks.primitives import fail, item, joined, length, make, view
-from netevo.jit.compiler.hooks.rules import COMPARISONS, FixedTuple, Operation, rule
+from netevo.jit.compiler.hooks.rules import COMPARISONS, CompiledOnly, FixedTuple, rule
 from netevo.jit.handovers import refuse_nan
 
 Plain = list[Any] | tuple[Any, ...]
 Loopable = Items | Lazy | Number | None  # the last two raise as Python does
-has_nan, is_same = Operation("has_nan"), Operation("is_same")
+has_nan, is_same = CompiledOnly("has_nan"), CompiledOnly("is_same")
 
 
 @rule(len)

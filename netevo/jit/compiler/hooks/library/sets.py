@@ -20,12 +20,12 @@ from netevo.jit.compiler.hooks.primitives import (
     push,
     put,
 )
-from netevo.jit.compiler.hooks.rules import FixedTuple, Operation, rule
+from netevo.jit.compiler.hooks.rules import CompiledOnly, FixedTuple, rule
 from netevo.jit.handovers import refuse_nan
 
 FREE, REMOVED = -1, -2
 AnySet = set[Any] | frozenset[Any]
-spread, members = Operation("a set of"), Operation("a set of")
+spread, members = CompiledOnly("a set of"), CompiledOnly("a set of")
 
 
 @rule(spread)

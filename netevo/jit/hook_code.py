@@ -37,8 +37,12 @@ KERNEL, STATE, OBJECT = Address("kernel"), Address("state"), Address("object")
 VERSIONED = {*sys.stdlib_module_names, "numpy", "netevo"}  # the cache knows their versions
 
 
+class Uncompilable(Exception):
+    """A hook has to run as plain Python. The message says why, and where."""
+
+
 @attrs.define(eq=False, repr=False)
-class Shape:
+class UsedFields:
     """The attributes of a mechanism, or of an object inside it, that a hook reads."""
 
     owner: Any
@@ -63,7 +67,7 @@ def _kind_of_field(value: Any) -> Kind | None:
     return OBJECT if attrs.has(type(value)) or dataclasses.is_dataclass(value) else None
 
 
-class Reading:
+class HookCode:
     """Everything that one hook reaches. `changing` names what Python code may assign in the run."""
 
     def __init__(
@@ -179,8 +183,8 @@ class Reading:
                 self.portable = False
                 self._identities.append(id(value))
 
-    def _shape(self, owner: Any, depth: int) -> Shape:
-        shape = Shape(owner)
+    def _shape(self, owner: Any, depth: int) -> UsedFields:
+        shape = UsedFields(owner)
         for name in sorted(self.attributes) if owner is not None else ():
             try:
                 value = getattr(owner, name, MISSING)
@@ -227,9 +231,9 @@ def _is_unsteady(member: property) -> bool:
     """Whether a property may give another value each time. Compiled code reads it only once."""
     if not isinstance(member.fget, FunctionType):
         return True
-    reading = Reading(member.fget)
-    draws = reading.draws_elsewhere or {"random", "integers", "normal"} & reading.attributes
-    return bool(draws or reading.assigns)
+    hook_code = HookCode(member.fget)
+    draws = hook_code.draws_elsewhere or {"random", "integers", "normal"} & hook_code.attributes
+    return bool(draws or hook_code.assigns)
 
 
 def _is_numpy_random(value: Any) -> bool:

@@ -1,0 +1,71 @@
+"""Calls between Python and machine code, in either direction, by numba's calling convention."""
+
+import ctypes
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NoReturn, get_type_hints
+
+from netevo.core.structs import Struct
+
+# Status codes of numba's calling convention: int f(result *, exception **, arguments...).
+SUCCESS = (0, -2)
+PYTHON_ERROR = -1
+
+
+class Signature:
+    """How a function with annotated arguments is called by address, in either direction."""
+
+    def __init__(self, arguments: list[Any], result: Any) -> None:
+        self.arguments = [getattr(kind, "__origin__", kind) for kind in arguments]
+        self.result = result
+        plain = {float: ctypes.c_double, str: ctypes.c_char_p}
+        self._slot: Any = plain.get(result, ctypes.c_int64)
+        self.prototype = ctypes.CFUNCTYPE(
+            ctypes.c_int,
+            ctypes.c_void_p,
+            ctypes.c_void_p,
+            *(plain.get(kind, ctypes.c_int64) for kind in self.arguments),
+        )
+
+    def call(self, code: int, *arguments: Any) -> Any:
+        slot, exception = self._slot(), ctypes.c_void_p()
+        values = (ctypes.addressof(a) if isinstance(a, Struct) else a for a in arguments)
+        status = self.prototype(code)(ctypes.byref(slot), ctypes.byref(exception), *values)
+        if status == PYTHON_ERROR:
+            raise_pending()
+        assert status in SUCCESS
+        return bool(slot.value) if self.result is bool else slot.value
+
+    def callback(self, function: Callable[..., Any]) -> Any:
+        """`function` as C code. An exception travels up through compiled frames to `call`."""
+
+        def enter(slot: int, _: int, *arguments: Any) -> int:
+            try:
+                result = function(*arguments)
+                if self.result in (int, float, bool):
+                    self._slot.from_address(slot).value = result
+            except BaseException as error:
+                _pending.error = error
+                return PYTHON_ERROR
+            return 0
+
+        return self.prototype(enter)
+
+
+_pending = threading.local()
+
+
+def raise_pending() -> NoReturn:
+    """Raise the exception that is on its way up through compiled frames."""
+    raise _pending.__dict__.pop("error")
+
+
+@cache
+def signature_of(function: Callable[..., Any]) -> Signature:
+    *arguments, result = get_type_hints(function).values()
+    return Signature(arguments, result)
+
+
+def address_of(callback: Any) -> int:
+    return ctypes.cast(callback, ctypes.c_void_p).value or 0
