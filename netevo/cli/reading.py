@@ -8,10 +8,10 @@ import attrs
 import click
 
 import netevo
-from netevo.io.options import Reading
+from netevo.io.options import ReadOptions
 from netevo.simulation.provenance import READ_WITH, flag, words
 
-_FIELDS = attrs.fields_dict(Reading)
+_FIELDS = attrs.fields_dict(ReadOptions)
 _SWITCHES = {
     "header": "--header/--no-header",
     "keep_repeats": "--keep-repeats/--merge-repeats",

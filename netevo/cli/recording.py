@@ -58,7 +58,7 @@ _options: Callable[[Callable[..., Any]], Callable[..., Any]] = stack(
 
 
 @attrs.frozen
-class Recording:
+class RunRecords:
     """Pass `observers` to the run, and call `save` after it."""
 
     history: History | None = None
@@ -121,13 +121,13 @@ def _recording(
     snapshots: str | None,
     every: int | None,
     per_decade: int | None,
-) -> Recording:
+) -> RunRecords:
     if (measures or track) and not (table or figure):
         raise InputError("--measure and --track go into a history: add --history FILE.csv")
     if not (table or figure or snapshots):
         if every is not None or per_decade is not None:
             raise InputError("nothing to record at those times: add --history or --snapshots")
-        return Recording()
+        return RunRecords()
     if every is not None and per_decade is not None:
         raise InputError("give --every or --per-decade, not both")
     if table:
@@ -136,4 +136,4 @@ def _recording(
     history = History(
         measures, every=every, per_decade=per_decade, track=track, snapshots=snapshots or False
     )
-    return Recording(history, table, figure, snapshots)
+    return RunRecords(history, table, figure, snapshots)

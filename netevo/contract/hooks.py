@@ -1,21 +1,22 @@
-"""The plugin contract: every hook that a plugin can implement."""
+"""The plugin contract: every hook that a plugin can implement, and the checks of its hooks.
+
+pluggy matches arguments by name alone. Their classes belong to the layers that call the hooks:
+`plan` is a `netevo.Plan`, `net` a `netevo.Network` and `rates` a `netevo.Rates`.
+"""
 
 from __future__ import annotations
 
 import inspect
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import pluggy
 
 from netevo.errors import PluginError, unknown
 
 if TYPE_CHECKING:
     import igraph
-
-    from netevo.contract.plan import Plan
-    from netevo.core.network import Network
-    from netevo.theory.entries import TheoryEntry
-    from netevo.theory.rates import Rates
 
 hookspec = pluggy.HookspecMarker("netevo")
 hookimpl = pluggy.HookimplMarker("netevo")
@@ -33,15 +34,15 @@ class ModuleHooks:
         """Map names for `--model` to models, laid out as in a model file."""
 
     @hookspec
-    def netevo_theories(self) -> list[TheoryEntry] | None:
-        """Closed forms for the theory registry."""
+    def netevo_theories(self) -> list[object] | None:
+        """Closed forms for the theory registry, each a `netevo.TheoryEntry`."""
 
 
 class MechanismHooks:
     """Hooks of a mechanism. They run in the order of the model's mechanisms."""
 
     @hookspec
-    def netevo_prepare(self, plan: Plan) -> object:
+    def netevo_prepare(self, plan: object) -> object:
         """See the whole model: refuse it, ask for a start size, or say how fast it grows.
 
         Runs in Python when a model is built, and again before each run. It may return a copy of
@@ -49,23 +50,23 @@ class MechanismHooks:
         """
 
     @hookspec
-    def netevo_step(self, net: Network) -> None:
+    def netevo_step(self, net: object) -> None:
         """Change the network. Compiled, and called once a step."""
 
     @hookspec
-    def netevo_weight(self, net: Network, node: int) -> float | None:
+    def netevo_weight(self, net: object, node: int) -> float | None:
         """A factor on kernels, from this node's degree, age and state alone. Compiled."""
 
     @hookspec
-    def netevo_node_added(self, net: Network, node: int) -> None:
+    def netevo_node_added(self, net: object, node: int) -> None:
         """Set a new node's state. Compiled, and called for the starting nodes too."""
 
     @hookspec
-    def netevo_snapshot(self, graph: igraph.Graph, net: Network) -> None:
+    def netevo_snapshot(self, graph: igraph.Graph, net: object) -> None:
         """Runs in Python after every `self.every` steps. Ids in `graph` and `net` are the same."""
 
     @hookspec
-    def netevo_rates(self, rates: Rates) -> None:
+    def netevo_rates(self, rates: object) -> None:
         """Add the mechanism's terms to the degree rate equation."""
 
 
@@ -100,3 +101,42 @@ def check_arguments(manager: pluggy.PluginManager, specs: type, plugin: object) 
 
 def hook_names(specs: type) -> list[str]:
     return [name for name in vars(specs) if name.startswith("netevo_")]
+
+
+@lru_cache(maxsize=256)
+def hook_attributes(cls: type) -> dict[str, str]:
+    """Hook name to method name, once pluggy has checked each against its specification."""
+    manager = plugin_manager(MechanismHooks)
+    known = hook_names(MechanismHooks)
+    check_arguments(manager, MechanismHooks, cls)
+    try:
+        manager.register(cls)
+    except pluggy.PluginValidationError as error:
+        raise PluginError(f"{cls.__name__}: {' '.join(str(error).split())}") from None
+    found: dict[str, str] = {}
+    for attribute in dir(cls):
+        options = manager.parse_hookimpl_opts(cls, attribute)
+        where = f"{cls.__name__}.{attribute}"
+        if options is None:
+            if attribute in known:
+                raise PluginError(f"{where} would never run: put @netevo.hookimpl above it")
+            continue
+        name = options.get("specname") or attribute
+        if name not in known:
+            raise PluginError(f"{where}: {unknown('mechanism hook', name, known)}")
+        marks = [m for m in ("wrapper", "hookwrapper", "tryfirst", "trylast") if options.get(m)]
+        if marks:
+            raise PluginError(
+                f"{where}: {marks[0]}=True is not supported; mechanisms act in the model's order"
+            )
+        method = getattr(cls, attribute)
+        if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
+            raise PluginError(f"{where} would never run: a hook cannot yield, or be async")
+        if found.setdefault(name, attribute) != attribute:
+            raise PluginError(f"{cls.__name__} implements {name} twice")
+    if not found:
+        raise PluginError(f"{cls.__name__} is not a mechanism: it has no @netevo.hookimpl method")
+    for name, value in vars(cls).items():
+        if isinstance(value, type(attrs.field())):
+            raise PluginError(f"{cls.__name__}.{name} is a field: put @attrs.frozen on the class")
+    return found

@@ -4,22 +4,26 @@ A finished run leaves its changes in place, for the user to read. They are undon
 something that can reach them is about to run.
 """
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import attrs
 
-if TYPE_CHECKING:
-    from netevo.hook_state.holders import Holder
+
+class Revertible(Protocol):
+    """A view of an object, `target`, that can put back its earlier contents."""
+
+    key: tuple[int, str, str]
+    target: Any
+
+    def revert(self, left: Any, before: Any) -> None: ...
 
 
 @attrs.define(eq=False)
 class Change:
-    """`left` is None while the run is under way."""
+    """An object's contents `before` a run, and as the run `left` them: None until it ends."""
 
-    holder: Holder
+    holder: Revertible
     before: Any
     left: Any = None
 
@@ -29,7 +33,7 @@ changes: dict[tuple[int, str, str], Change] = {}
 spent: dict[int, Any] = {}
 
 
-def undo(holder: Holder) -> Change | None:
+def undo(holder: Revertible) -> Change | None:
     """Take back what a finished run did to this holder, and return that."""
     change = changes.get(holder.key)
     if change is None or change.left is None:

@@ -14,7 +14,7 @@ from typing import Any
 
 import attrs
 
-from netevo.contract.hooks import ModuleHooks, check_arguments, hook_names, plugin_manager
+from netevo.contract import hooks
 from netevo.errors import BadArgument, InputError, PluginError, unknown
 
 log = logging.getLogger("netevo")
@@ -42,7 +42,7 @@ class LoadedPlugins:
     """
 
     def __init__(self) -> None:
-        self._manager = plugin_manager(ModuleHooks)
+        self._manager = hooks.plugin_manager(hooks.ModuleHooks)
         self.hook = self._manager.hook
         self.plugins: dict[str, Plugin] = {}
         self._files: dict[Path, list[str]] = {}
@@ -170,11 +170,9 @@ class LoadedPlugins:
 
     def _register(self, name: str, module: object) -> tuple[dict[str, type], list[str]]:
         """The mechanisms that a module offers, and the names of its models."""
-        from netevo.contract.parts import is_weight
-
-        check_arguments(self._manager, ModuleHooks, module)
+        hooks.check_arguments(self._manager, hooks.ModuleHooks, module)
         self._manager.register(module, name)
-        known = hook_names(ModuleHooks)
+        known = hooks.hook_names(hooks.ModuleHooks)
         callers = self._manager.get_hookcallers(module) or []
         for caller in callers:
             if caller.name not in known:
@@ -193,7 +191,7 @@ class LoadedPlugins:
         for flag, cls in offered.items():
             if not re.fullmatch(r"[a-z][a-z0-9_-]*", flag) or not isinstance(cls, type):
                 raise PluginError(f"{flag!r} must be a lower-case flag name, mapped to a class")
-            is_weight(cls)  # checks the class's hooks
+            hooks.hook_attributes(cls)  # Refuses a class whose hooks break the contract.
         return offered, models
 
 
@@ -220,10 +218,10 @@ def describe_error(error: BaseException) -> str:
 
 @cache
 def default() -> LoadedPlugins:
-    """The registry of this process."""
-    registry = LoadedPlugins()
-    registry.load_installed()
-    return registry
+    """The plugins of this process."""
+    loaded = LoadedPlugins()
+    loaded.load_installed()
+    return loaded
 
 
 def load_plugin(path: str | os.PathLike[str]) -> dict[str, type]:

@@ -8,13 +8,12 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import attrs
-import pluggy
 
 from netevo.contract import ledger, loading
 from netevo.contract.fields import Kernel, NodeState
-from netevo.contract.hooks import MechanismHooks, check_arguments, hook_names, plugin_manager
+from netevo.contract.hooks import hook_attributes
 from netevo.contract.parameters import as_number, check_values, format_value, parameters
-from netevo.errors import InputError, PluginError, unknown
+from netevo.errors import InputError, PluginError
 
 T = TypeVar("T")
 ON_HELP = "Mechanisms whose kernels it multiplies, as external+internal."
@@ -212,42 +211,3 @@ def _class_attributes(cls: type) -> Iterable[str]:
 
     bases = reversed(cls.__mro__)
     return [name for base in bases for name, value in vars(base).items() if is_data(value)]
-
-
-@lru_cache(maxsize=256)
-def hook_attributes(cls: type) -> dict[str, str]:
-    """Hook name to method name, once pluggy has checked each against its specification."""
-    manager = plugin_manager(MechanismHooks)
-    known = hook_names(MechanismHooks)
-    check_arguments(manager, MechanismHooks, cls)
-    try:
-        manager.register(cls)
-    except pluggy.PluginValidationError as error:
-        raise PluginError(f"{cls.__name__}: {' '.join(str(error).split())}") from None
-    found: dict[str, str] = {}
-    for attribute in dir(cls):
-        options = manager.parse_hookimpl_opts(cls, attribute)
-        where = f"{cls.__name__}.{attribute}"
-        if options is None:
-            if attribute in known:
-                raise PluginError(f"{where} would never run: put @netevo.hookimpl above it")
-            continue
-        name = options.get("specname") or attribute
-        if name not in known:
-            raise PluginError(f"{where}: {unknown('mechanism hook', name, known)}")
-        marks = [m for m in ("wrapper", "hookwrapper", "tryfirst", "trylast") if options.get(m)]
-        if marks:
-            raise PluginError(
-                f"{where}: {marks[0]}=True is not supported; mechanisms act in the model's order"
-            )
-        method = getattr(cls, attribute)
-        if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
-            raise PluginError(f"{where} would never run: a hook cannot yield, or be async")
-        if found.setdefault(name, attribute) != attribute:
-            raise PluginError(f"{cls.__name__} implements {name} twice")
-    if not found:
-        raise PluginError(f"{cls.__name__} is not a mechanism: it has no @netevo.hookimpl method")
-    for name, value in vars(cls).items():
-        if isinstance(value, type(attrs.field())):
-            raise PluginError(f"{cls.__name__}.{name} is a field: put @attrs.frozen on the class")
-    return found

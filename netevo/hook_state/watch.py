@@ -13,8 +13,8 @@ import attrs
 
 from netevo.contract import ledger
 from netevo.contract.fields import Kernel, state_columns
+from netevo.contract.hooks import hook_attributes
 from netevo.contract.ledger import Change
-from netevo.contract.parts import hook_attributes
 from netevo.errors import InputError, PluginError
 from netevo.hook_state import holders
 from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState

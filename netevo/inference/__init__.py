@@ -1,1 +1,1 @@
-"""From data to model: fits of growth processes to a history, and of tails to degrees."""
+"""From data to model: fits of growth processes to a network's history."""

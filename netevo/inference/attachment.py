@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from netevo.inference.bins import Bins
-from netevo.inference.likelihood import Term
+from netevo.inference.likelihood import ProcessTerm
 from netevo.inference.optimum import Z_95, Values
 from netevo.inference.timeline import Floats, Ints
 
@@ -40,7 +40,7 @@ class Attachment:
     curve: tuple[Floats, Floats] = attrs.field(repr=False)
 
 
-def measure(term: Term, values: Values) -> Attachment:
+def measure(term: ProcessTerm, values: Values) -> Attachment:
     """Give each bin of degree a free factor on the kernel, and maximise the likelihood."""
     weights, bins = term.weights(values), _bins(term, values)
     factors = np.ones(bins.max() + 1)
@@ -68,7 +68,7 @@ def measure(term: Term, values: Values) -> Attachment:
     )
 
 
-def misfit(term: Term, values: Values) -> str | None:
+def misfit(term: ProcessTerm, values: Values) -> str | None:
     """Say where the kernel's shape fails, if it does so beyond chance and by over a quarter."""
     bins = _bins(term, values)
     seen, expected = _seen_and_expected(term, term.weights(values), bins)
@@ -87,7 +87,7 @@ def misfit(term: Term, values: Values) -> str | None:
     )
 
 
-def _bins(term: Term, values: Values) -> Ints:
+def _bins(term: ProcessTerm, values: Values) -> Ints:
     """Each class's bin of degree. Bins in which few picks are expected are merged."""
     degrees = term.degrees.astype(np.int64)
     bins = Bins(int(degrees.max()), BIN_RATIO).index[degrees]
@@ -101,12 +101,12 @@ def _bins(term: Term, values: Values) -> Ints:
     return merged[bins]
 
 
-def _seen_and_expected(term: Term, weights: Floats, bins: Ints) -> tuple[Floats, Floats]:
+def _seen_and_expected(term: ProcessTerm, weights: Floats, bins: Ints) -> tuple[Floats, Floats]:
     choices = term.choices
     return _slopes(choices.log_picked, weights, bins), _slopes(choices.log_offered, weights, bins)
 
 
-def _information(term: Term, weights: Floats, bins: Ints) -> Floats:
+def _information(term: ProcessTerm, weights: Floats, bins: Ints) -> Floats:
     """How sharply the log-likelihood falls as each bin's log weight moves."""
     step = 0.05
 

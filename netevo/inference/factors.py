@@ -22,7 +22,7 @@ OBSERVABLE = frozenset({"degree", "in_degree", "out_degree", "age"})
 
 
 @attrs.frozen(eq=False)
-class Factor:
+class TrialWeight:
     """A weight plugin, the processes whose kernels it multiplies, and its parameters to fit."""
 
     part: Part
@@ -65,7 +65,7 @@ class Factor:
 
 def factors_of(
     mechanisms: Iterable[Any], fixed: Collection[str], processes: Sequence[str], directed: bool
-) -> list[Factor]:
+) -> list[TrialWeight]:
     """Check the weights that the user wants tried. `processes` are those with picks in the log."""
     parts = [Part.build(m, {}) if isinstance(m, str) else Part.of(m) for m in mechanisms]
     names = [part.name for part in parts]
@@ -79,7 +79,9 @@ def factors_of(
     return [_factor(part, fixed, processes, directed) for part in parts]
 
 
-def _factor(part: Part, fixed: Collection[str], processes: Sequence[str], directed: bool) -> Factor:
+def _factor(
+    part: Part, fixed: Collection[str], processes: Sequence[str], directed: bool
+) -> TrialWeight:
     if not part.hook("netevo_weight") or part.hook("netevo_step"):
         raise InputError(
             f"--{part.name} cannot be fitted: fit finds the four processes by itself, "
@@ -108,7 +110,7 @@ def _factor(part: Part, fixed: Collection[str], processes: Sequence[str], direct
                 math.inf if high is None else high,
                 unit=abs(values[key]) / 2 or 1.0,
             )
-    return Factor(part, on, reads, free)
+    return TrialWeight(part, on, reads, free)
 
 
 def _numbers(part: Part) -> dict[str, Parameter]:

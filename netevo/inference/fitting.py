@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from netevo.data import seeds
-from netevo.data.networks import Event, EventLog
+from netevo.data.events import Event, EventLog
 from netevo.errors import InputError
 from netevo.inference import notes
 from netevo.inference.assembly import Assembly

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import attrs
 
-from netevo.inference.likelihood import Likelihood, Term
+from netevo.inference.likelihood import Likelihood, ProcessTerm
 from netevo.inference.optimum import (
     Interval,
     Key,
@@ -64,7 +64,7 @@ class Kernels:
     cannot run once it has a node of degree 0.
     """
 
-    def __init__(self, terms: Mapping[str, Term], falling: bool) -> None:
+    def __init__(self, terms: Mapping[str, ProcessTerm], falling: bool) -> None:
         self.terms, self.falling = dict(terms), falling
         self.factors = list({f.name: f for term in terms.values() for f in term.factors}.values())
         self.likelihood = Likelihood(self.terms)

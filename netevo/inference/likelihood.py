@@ -11,7 +11,7 @@ from scipy import special
 
 from netevo.inference.bins import equal_groups
 from netevo.inference.choices import Choices
-from netevo.inference.factors import Factor
+from netevo.inference.factors import TrialWeight
 from netevo.inference.optimum import Values
 from netevo.inference.timeline import Floats
 
@@ -21,7 +21,7 @@ DEGREES = {"total": "degree", "in": "in_degree", "out": "out_degree"}
 
 
 @attrs.frozen(eq=False)
-class Term:
+class ProcessTerm:
     """One process's part of the likelihood.
 
     Its kernel is offset + slope * k^alpha, where k is the degree named by `by`. The
@@ -30,7 +30,7 @@ class Term:
 
     process: str
     choices: Choices
-    factors: Sequence[Factor] = ()
+    factors: Sequence[TrialWeight] = ()
     by: str = "total"
     dispersion: float = 1.0
     _recent: dict[tuple[float, ...], Floats] = attrs.field(factory=dict, init=False)
@@ -72,7 +72,7 @@ class Term:
         outcomes = self.choices.outcomes
         return not (outcomes @ self.weights(values)[: outcomes.shape[1]]).all()
 
-    def with_dispersion(self, values: Values) -> Term:
+    def with_dispersion(self, values: Values) -> ProcessTerm:
         """Measure how much more the pull of degree varies between periods than chance allows.
 
         In the model picks are independent, and the answer is 1. Real picks come in bursts and
@@ -102,7 +102,7 @@ def excess(pearson: float, freedom: int) -> float:
 class Likelihood:
     """The sum of several terms. Each is computed again only if its own parameters change."""
 
-    def __init__(self, terms: Mapping[str, Term]) -> None:
+    def __init__(self, terms: Mapping[str, ProcessTerm]) -> None:
         self.terms = terms
         self.size = sum(term.choices.count / term.dispersion for term in terms.values())
         self._known: dict[tuple[object, ...], float] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from netevo.data.networks import Event
+from netevo.data.events import Event
 from netevo.inference.timeline import Ints, Timeline
 
 EXTERNAL = "external"

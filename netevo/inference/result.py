@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-import netevo
-from netevo import theory
-from netevo.data.networks import EventLog, NetworkData
+from netevo import tails, theory
+from netevo.data.events import EventLog
+from netevo.data.networks import NetworkData
 from netevo.data.seeds import Seed, given_or_fresh
 from netevo.errors import InputError, NetevoError, unknown
 from netevo.inference.attachment import Attachment, measure
@@ -139,7 +139,7 @@ class Fit:
     @functools.cached_property
     def tail(self) -> dict[str, float] | None:
         """A plain power law fitted to the largest final degrees, if there are enough."""
-        found = netevo.tail(self.network.degrees(self.prediction.degree))
+        found = tails.tail(self.network.degrees(self.prediction.degree))
         keys = ("gamma", "gamma_error", "k_min")
         return None if found.gamma is None else {key: getattr(found, key) for key in keys}
 

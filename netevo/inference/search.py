@@ -11,9 +11,9 @@ from scipy import special
 from netevo.inference.bins import Bins, middles
 from netevo.inference.choices import choices
 from netevo.inference.exposure import AGE_RATIO
-from netevo.inference.factors import Factor
+from netevo.inference.factors import TrialWeight
 from netevo.inference.kernels import OFFSET_COST, Kernels, Selection, select
-from netevo.inference.likelihood import DEGREES, Term
+from netevo.inference.likelihood import DEGREES, ProcessTerm
 from netevo.inference.optimum import Interval, Key, Optimum, Values
 from netevo.inference.processes import EXTERNAL, INTERNAL, PROCESSES, Split
 from netevo.inference.timeline import Timeline
@@ -49,9 +49,9 @@ class Search:
 
     def __init__(self, timeline: Timeline, events: Split, falling: bool) -> None:
         self.timeline, self.events, self.falling = timeline, events, falling
-        self.terms: dict[str, Term] = {}
+        self.terms: dict[str, ProcessTerm] = {}
         self.plain: dict[Key, float] = {}
-        self._with_features: dict[tuple[str, frozenset[str]], Term] = {}
+        self._with_features: dict[tuple[str, frozenset[str]], ProcessTerm] = {}
         for process in PROCESSES:
             self._add(process)
 
@@ -63,13 +63,15 @@ class Search:
             return
         fits = {}
         for by in readings:
-            kernels = Kernels({process: Term(process, picks, by=by)}, self.falling)
+            kernels = Kernels({process: ProcessTerm(process, picks, by=by)}, self.falling)
             fits[by] = kernels.fit(kernels.widest, kernels.kernel_start(process))
         by = max(fits, key=lambda by: 2 * fits[by].log_likelihood - OFFSET_COST * (by != "total"))
-        self.terms[process] = Term(process, picks, by=by).with_dispersion(fits[by].values)
+        self.terms[process] = ProcessTerm(process, picks, by=by).with_dispersion(fits[by].values)
         self.plain |= fits[by].values
 
-    def term(self, process: str, factors: Sequence[Factor], reads: frozenset[str]) -> Term:
+    def term(
+        self, process: str, factors: Sequence[TrialWeight], reads: frozenset[str]
+    ) -> ProcessTerm:
         """A process's term with these factors, over classes of nodes that tell `reads` apart."""
         plain = self.terms[process]
         reads |= {"degree", DEGREES[plain.by]}
@@ -83,7 +85,7 @@ class Search:
         own = [factor for factor in factors if process in factor.on]
         return attrs.evolve(self._with_features[process, reads], factors=own)
 
-    def kernels(self, factors: Sequence[Factor]) -> Kernels:
+    def kernels(self, factors: Sequence[TrialWeight]) -> Kernels:
         """The joint likelihood of the processes that these factors multiply."""
         terms = {}
         for process in self.terms:
@@ -91,11 +93,11 @@ class Search:
                 terms[process] = self.term(process, factors, frozenset().union(*reads))
         return Kernels(terms, self.falling)
 
-    def run(self, factors: Sequence[Factor]) -> tuple[list[Selection], list[RankedWeight]]:
+    def run(self, factors: Sequence[TrialWeight]) -> tuple[list[Selection], list[RankedWeight]]:
         """Rank the weights, keep those that earn their place, and choose each kernel's form."""
         trials = [_Trial(self, [], factor, self.plain) for factor in factors]
         trials.sort(key=lambda trial: trial.needed - trial.gain)
-        kept: list[Factor] = []
+        kept: list[TrialWeight] = []
         best = None
         for alone in trials:
             if alone.gain > alone.needed:
@@ -141,7 +143,9 @@ class Search:
 class _Trial:
     """What one more weight adds to a model."""
 
-    def __init__(self, search: Search, kept: list[Factor], factor: Factor, start: Values) -> None:
+    def __init__(
+        self, search: Search, kept: list[TrialWeight], factor: TrialWeight, start: Values
+    ) -> None:
         self.search, self.factor = search, factor
         kernels = search.kernels([*kept, factor])
         for process in factor.on:

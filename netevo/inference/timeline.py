@@ -9,8 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from netevo.data.networks import Event, EventLog
-from netevo.data.replay import edge_ends, node_ends
+from netevo.data.events import Event, EventLog, edge_ends, node_ends
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netevo.errors import InputError
-from netevo.io.options import Reading
+from netevo.io.options import ReadOptions
 
 
 def read_degrees(source: Any, by: str = "total", **options: Any) -> NDArray[np.int64]:
@@ -18,7 +18,7 @@ def read_degrees(source: Any, by: str = "total", **options: Any) -> NDArray[np.i
         by: For a directed network: `total`, `in` or `out`.
         options: As for `read_events`.
     """
-    reading = Reading.of(options)
+    reading = ReadOptions.of(options)
     plain = isinstance(source, np.ndarray) and source.ndim == 1 and source.dtype.kind == "i"
     if plain and by == "total" and source.min(initial=0) >= 0:
         return np.asarray(source, dtype=np.int64)
@@ -27,12 +27,12 @@ def read_degrees(source: Any, by: str = "total", **options: Any) -> NDArray[np.i
     from netevo.io.networks import read_network
     from netevo.io.sources import open_source
     from netevo.io.tables.degree_list import degrees_listed
-    from netevo.io.tables.table import Table
+    from netevo.io.tables.table import RawTable
 
     opened = open_source(source, reading)
-    listed = degrees_listed(opened, reading) if isinstance(opened, Table) else None
+    listed = degrees_listed(opened, reading) if isinstance(opened, RawTable) else None
     if listed is None:
-        if by != "total" and isinstance(opened, Table):
+        if by != "total" and isinstance(opened, RawTable):
             options = {**options, "directed": reading.directed is not False}
         return read_network(opened, **options).degrees(by)
     if by != "total":

@@ -4,12 +4,13 @@ from typing import Any
 
 import attrs
 
-from netevo.data.networks import EventLog, NetworkData
+from netevo.data.events import EventLog
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.io.exact_history import exact_history
 from netevo.io.forks import check_not_forked
 from netevo.io.graphs import table_of_graph
-from netevo.io.options import Reading
+from netevo.io.options import ReadOptions
 from netevo.io.outside_history import outside_history
 from netevo.io.sources import Graph, open_source
 from netevo.io.tables.rows import EdgeTable
@@ -24,10 +25,10 @@ def read_events(source: Any, **options: Any) -> EventLog:
     Args:
         source: A path, a data frame, an array or list of rows, or an igraph or NetworkX graph
             whose edges have a time attribute.
-        options: The fields of `netevo.io.options.Reading`: columns, layout, separator, header,
+        options: The fields of `netevo.io.options.ReadOptions`: columns, layout, separator, header,
             skip, comments, date_format, decimal, encoding, keep_repeats, keep_isolated, directed.
     """
-    reading = Reading.of(options)
+    reading = ReadOptions.of(options)
     opened = open_source(source, reading)
     if isinstance(opened, EventLog):
         return opened

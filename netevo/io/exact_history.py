@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from netevo.data.networks import Event, EventLog, Treatment
+from netevo.data.events import Event, EventLog, Treatment, match_removals
 from netevo.data.pairs import Ints, pair_keys, running_total, starts, take_labels
-from netevo.data.replay import match_removals
 from netevo.errors import InputError
 from netevo.io.tables.columns import EVENT_WORDS
 from netevo.io.tables.rows import EdgeTable

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.io.description import Description
-from netevo.io.tables.table import Table, table_in_memory
+from netevo.io.tables.table import RawTable, table_in_memory
 
 DTYPES = {"f": np.float64, "i": np.int64, "b": np.bool_}
 
@@ -28,7 +28,7 @@ def network_of_graph(graph: Any, name: str = "the graph") -> NetworkData:
         raise InputError(f"cannot read {name}: its text is not UTF-8") from error
 
 
-def table_of_graph(graph: Any, name: str = "the graph") -> Table:
+def table_of_graph(graph: Any, name: str = "the graph") -> RawTable:
     """The edges with their attributes, among which a history has its times."""
     data = network_of_graph(graph, name)
     if hasattr(graph, "get_edgelist"):
@@ -38,7 +38,7 @@ def table_of_graph(graph: Any, name: str = "the graph") -> Table:
     ends = np.array(data.names, dtype=object)[data.edges]
     ends_first = {"source": ends[:, 0], "target": ends[:, 1]}
     table = table_in_memory(ends_first | attributes | ends_first)
-    return Table(name, table.columns, table.header)
+    return RawTable(name, table.columns, table.header)
 
 
 def _of_igraph(graph: Any, name: str) -> NetworkData:

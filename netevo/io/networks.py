@@ -10,7 +10,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from netevo.data.networks import EventLog, NetworkData
+from netevo.data.events import EventLog
+from netevo.data.networks import NetworkData
 from netevo.data.pairs import pair_keys, starts
 from netevo.errors import InputError
 from netevo.io.description import Description, description_path
@@ -26,7 +27,7 @@ from netevo.io.node_table import (
     with_node_table,
     write_node_table,
 )
-from netevo.io.options import Reading
+from netevo.io.options import ReadOptions
 from netevo.io.outside_history import refuse_panel
 from netevo.io.sources import Graph, open_source
 from netevo.io.streams import extension, is_gzipped, output
@@ -45,7 +46,7 @@ def read_network(source: Any, **options: Any) -> NetworkData:
         source: A path, an igraph or NetworkX graph, an array or list of edges, or a data frame.
         options: As for `read_events`.
     """
-    reading = Reading.of(options)
+    reading = ReadOptions.of(options)
     opened = open_source(source, reading)
     if isinstance(opened, EventLog):
         data = opened.network()

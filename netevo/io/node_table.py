@@ -13,7 +13,7 @@ from netevo.errors import InputError
 from netevo.io.description import Description
 from netevo.io.formats.edge_list import cells
 from netevo.io.formats.fields import name_column, value_column
-from netevo.io.options import Reading
+from netevo.io.options import ReadOptions
 from netevo.io.streams import extension, is_gzipped, pieces, write_rows
 from netevo.io.tables.text import read_table
 from netevo.io.tables.values import as_labels, as_names
@@ -55,7 +55,7 @@ def with_node_table(data: NetworkData, path: Path, record: Description | None) -
     table_path = node_table_path(path)
     if not table_path.is_file():
         return data
-    table = read_table(table_path, Reading(header=True, skip=0), record).as_recorded(record)
+    table = read_table(table_path, ReadOptions(header=True, skip=0), record).as_recorded(record)
     kinds = record.node_attributes if record else {}
     names = as_names(table, 0)
     table.check(~names.is_first_distinct(), "the node {} is listed twice", names)

@@ -67,7 +67,7 @@ def _encoding(value: str) -> str:
 
 
 @attrs.frozen(kw_only=True)
-class Reading:
+class ReadOptions:
     """How to read a source. None leaves a choice to the rules in the manual's page on files."""
 
     columns: tuple[str, ...] | None = _option(
@@ -109,7 +109,7 @@ class Reading:
     )
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> "Reading":
+    def of(cls, options: dict[str, Any]) -> "ReadOptions":
         known = attrs.fields_dict(cls)
         for name in options.keys() - known.keys():
             raise unknown("option", name, known)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netevo.data.networks import Event, EventLog, Treatment
+from netevo.data.events import Event, EventLog, Treatment
 from netevo.data.pairs import (
     Ints,
     pair_ends,

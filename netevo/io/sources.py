@@ -6,14 +6,15 @@ from typing import Any
 
 import attrs
 
-from netevo.data.networks import EventLog, NetworkData
+from netevo.data.events import EventLog
+from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.io.forks import check_not_forked
 from netevo.io.formats import FORMATS
 from netevo.io.graphs import is_graph
-from netevo.io.options import Reading
+from netevo.io.options import ReadOptions
 from netevo.io.streams import extension
-from netevo.io.tables.table import Table, table_in_memory
+from netevo.io.tables.table import RawTable, table_in_memory
 from netevo.io.tables.text import read_table
 
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".bz2", ".xz", ".parquet", ".npy", ".pkl")
@@ -32,8 +33,8 @@ class Graph:
         return str(self.path or "the graph")
 
 
-def open_source(source: Any, reading: Reading) -> NetworkData | EventLog | Graph | Table:
-    if isinstance(source, NetworkData | EventLog | Graph | Table):
+def open_source(source: Any, reading: ReadOptions) -> NetworkData | EventLog | Graph | RawTable:
+    if isinstance(source, NetworkData | EventLog | Graph | RawTable):
         return source
     if isinstance(source, str | os.PathLike):
         return _open_file(Path(source), reading)
@@ -45,7 +46,7 @@ def open_source(source: Any, reading: Reading) -> NetworkData | EventLog | Graph
     return table_in_memory(source)
 
 
-def _open_file(path: Path, reading: Reading) -> NetworkData | Graph | Table:
+def _open_file(path: Path, reading: ReadOptions) -> NetworkData | Graph | RawTable:
     ending = extension(path)
     if ending in NOT_TEXT + OTHER_GRAPH_FORMATS:
         raise InputError(f"cannot read {path}: netevo reads {', '.join(FORMATS)} and their .gz")

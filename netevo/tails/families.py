@@ -14,7 +14,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(96)
 
 
 @attrs.frozen
-class Parameter:
+class FamilyParameter:
     """A parameter and its range. With an `origin`, it is searched by ln(value - origin)."""
 
     name: str
@@ -43,20 +43,23 @@ class Family:
     name: str
     title: str
     log_p: Callable[..., Floats]
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[FamilyParameter, ...]
     nests: bool = False
     closed: bool = False
 
 
 def families(k_min: int, k_max: float) -> list[Family]:
     far = 100 * k_max
-    gamma = Parameter("gamma", 1.0001, steepest(k_min), origin=1)
+    gamma = FamilyParameter("gamma", 1.0001, steepest(k_min), origin=1)
     shifted = (
         attrs.evolve(gamma, high=steepest(2 * far)),
-        Parameter("shift", 0.01 - k_min, far, origin=-k_min),
+        FamilyParameter("shift", 0.01 - k_min, far, origin=-k_min),
     )
-    rate = Parameter("rate", 1e-6 / k_max, 20, origin=0)
-    lognormal = (Parameter("mu", -1000, np.log(far)), Parameter("sigma", 0.005, 200, origin=0))
+    rate = FamilyParameter("rate", 1e-6 / k_max, 20, origin=0)
+    lognormal = (
+        FamilyParameter("mu", -1000, np.log(far)),
+        FamilyParameter("sigma", 0.005, 200, origin=0),
+    )
     return [
         Family("power_law", "power law", _shifted, (gamma,)),
         Family("shifted_power_law", "shifted power law", _shifted, shifted, nests=True),
@@ -64,7 +67,7 @@ def families(k_min: int, k_max: float) -> list[Family]:
             "cutoff",
             "power law with cut-off",
             _cutoff,
-            (Parameter("gamma", 0, 50), rate),
+            (FamilyParameter("gamma", 0, 50), rate),
             nests=True,
             closed=True,
         ),

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from netevo.contract import loading
-from netevo.contract.parts import Part, hook_attributes
+from netevo.contract.hooks import hook_attributes
+from netevo.contract.parts import Part
 from netevo.theory.law import NoTheory
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import netevo
-from netevo.data.networks import Event
+from netevo.data.events import Event
 from netevo.inference.choices import choices
 from netevo.inference.processes import PROCESSES, split
 from netevo.inference.timeline import Timeline

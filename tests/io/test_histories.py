@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from netevo.data.networks import Event
+from netevo.data.events import Event
 from netevo.errors import InputError
 from netevo.io.event_log import event_writer, replay
 from netevo.io.events import read_events

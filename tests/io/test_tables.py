@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from netevo.data.networks import Event
+from netevo.data.events import Event
 from netevo.errors import InputError
 from netevo.io.degrees import read_degrees
 from netevo.io.events import read_events

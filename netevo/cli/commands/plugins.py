@@ -3,8 +3,7 @@ import click
 from netevo.cli.options import PluginCommand, json_option
 from netevo.cli.output import print_json, print_table
 from netevo.contract import loading
-from netevo.contract.hooks import MechanismHooks, hook_names
-from netevo.contract.parts import hook_attributes
+from netevo.contract.hooks import MechanismHooks, hook_attributes, hook_names
 
 
 @click.command(cls=PluginCommand)

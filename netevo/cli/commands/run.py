@@ -15,7 +15,7 @@ from netevo.cli.options import (
 )
 from netevo.cli.output import print_fields, print_json
 from netevo.cli.reading import read_start, reading_options
-from netevo.cli.recording import Recording, recording_options
+from netevo.cli.recording import RunRecords, recording_options
 from netevo.errors import InputError
 from netevo.model import Model, load_checkpoint
 
@@ -52,7 +52,7 @@ def command(
     resume: str | None,
     multigraph: bool,
     no_compile: bool,
-    recording: Recording,
+    recording: RunRecords,
     reading: dict[str, Any],
     as_json: bool,
     out: str | None,

@@ -4,10 +4,10 @@ import re
 
 import polars as pl
 
-from netevo.data.networks import Event
+from netevo.data.events import Event
 from netevo.errors import InputError
-from netevo.io.options import Reading
-from netevo.io.tables.table import Table
+from netevo.io.options import ReadOptions
+from netevo.io.tables.table import RawTable
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 EVENT_WORDS = [event.name.lower() for event in Event]
@@ -43,7 +43,7 @@ def names_columns(fields: list[str]) -> bool:
     return {"source", "target"} <= roles or {"degree", "count"} <= roles or bool(degrees)
 
 
-def named_roles(table: Table, reading: Reading) -> list[str | None]:
+def named_roles(table: RawTable, reading: ReadOptions) -> list[str | None]:
     """Each column's role according to `--columns` or the header. None where neither says."""
     width = len(table.columns)
     if reading.columns is not None:
@@ -53,7 +53,7 @@ def named_roles(table: Table, reading: Reading) -> list[str | None]:
     return [ROLE_OF_NAME.get(plain_name(name)) for name in table.header or [""] * width]
 
 
-def edge_columns(table: Table, reading: Reading) -> tuple[str, dict[str, int]]:
+def edge_columns(table: RawTable, reading: ReadOptions) -> tuple[str, dict[str, int]]:
     """The table's layout, and the column of each role."""
     roles = named_roles(table, reading)
     if reading.columns is None:
@@ -100,7 +100,7 @@ def _places(roles: list[str | None]) -> dict[str, int]:
     return {role: index for index, role in enumerate(roles) if role}
 
 
-def _assign_change(table: Table, roles: list[str | None], layout: str | None) -> None:
+def _assign_change(table: RawTable, roles: list[str | None], layout: str | None) -> None:
     unknown = [index for index, role in enumerate(roles) if role is None]
     signs = [index for index in unknown if _holds_signs(table.columns[index])]
     if layout == "changes":
@@ -124,7 +124,7 @@ def _holds_signs(column: pl.Series) -> bool:
     return set(signs(column.unique().drop_nulls())) in ({1, -1}, {-1})
 
 
-def _assign_time(table: Table, roles: list[str | None]) -> None:
+def _assign_time(table: RawTable, roles: list[str | None]) -> None:
     """The time is the last of three or four columns, as in SNAP's and KONECT's files."""
     unknown = [index for index, role in enumerate(roles) if role is None]
     if "time" in roles or not unknown:

@@ -4,16 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netevo.errors import InputError
-from netevo.io.options import Reading
+from netevo.io.options import ReadOptions
 from netevo.io.tables.columns import named_roles
-from netevo.io.tables.table import Table
+from netevo.io.tables.table import RawTable
 from netevo.io.tables.values import as_numbers
 from netevo.support.limits import require_memory
 
 MOST_NODES = 2**31 - 1
 
 
-def degrees_listed(table: Table, reading: Reading) -> NDArray[np.int64] | None:
+def degrees_listed(table: RawTable, reading: ReadOptions) -> NDArray[np.int64] | None:
     """The degrees in one column, one long row or a histogram. None for a table of edges."""
     roles = named_roles(table, reading)
     if len(roles) == 1 and (len(table) or table.path is None):
@@ -32,7 +32,7 @@ def degrees_listed(table: Table, reading: Reading) -> NDArray[np.int64] | None:
     return np.repeat(degrees, counts)
 
 
-def _counts(table: Table, index: int, what: str) -> NDArray[np.int64]:
+def _counts(table: RawTable, index: int, what: str) -> NDArray[np.int64]:
     numbers = as_numbers(table, index)
     good = ((numbers >= 0) & (numbers % 1 == 0) & (numbers < 2**53)).fill_null(False)
     table.check(~good, f"the {what} {{}} is not a whole number, 0 or more", table.columns[index])

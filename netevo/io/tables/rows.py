@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from netevo.data.networks import Labels
 from netevo.errors import InputError
 from netevo.io.description import Description
-from netevo.io.options import ROLES, Reading
+from netevo.io.options import ROLES, ReadOptions
 from netevo.io.tables.columns import edge_columns
-from netevo.io.tables.table import Table
+from netevo.io.tables.table import RawTable
 from netevo.io.tables.values import as_names, number_nodes, spelled_alike
 
 
@@ -26,14 +26,14 @@ class EdgeTable:
         description: netevo's record beside the file, if it wrote this one.
     """
 
-    table: Table
-    reading: Reading
+    table: RawTable
+    reading: ReadOptions
     layout: str
     place: dict[str, int]
     description: Description | None
 
     @classmethod
-    def of(cls, table: Table, reading: Reading) -> "EdgeTable":
+    def of(cls, table: RawTable, reading: ReadOptions) -> "EdgeTable":
         description = Description.beside(table.path, len(table)) if table.path else None
         if len(table) == 0:
             if description is None:

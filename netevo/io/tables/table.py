@@ -15,7 +15,7 @@ from netevo.io.streams import extension
 
 
 @attrs.frozen(eq=False)
-class Table:
+class RawTable:
     """Columns of text (from a file) or of any type (from Python).
 
     Attributes:
@@ -38,7 +38,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def as_recorded(self, record: Description | None) -> "Table":
+    def as_recorded(self, record: Description | None) -> "RawTable":
         """The text that netevo was given, if `record` says that it wrote it otherwise."""
         if not (record and self.path and extension(self.path) in formulas.SPREADSHEET_ENDINGS):
             return self
@@ -65,17 +65,17 @@ class Table:
             raise InputError(f"{self.place(rows[0])}{others}: {fault}")
 
 
-def table_in_memory(source: Any) -> Table:
+def table_in_memory(source: Any) -> RawTable:
     """The table in a polars or pandas data frame, a dict of columns, an array or a list of rows."""
     if isinstance(source, pl.DataFrame):
-        return Table("the data frame", source.get_columns(), source.columns)
+        return RawTable("the data frame", source.get_columns(), source.columns)
     if isinstance(source, dict) or (hasattr(source, "iloc") and source.ndim == 2):
         names = [name for name, _ in source.items()]
         header = names if all(isinstance(name, str) for name in names) else None
         columns = [_column(values) for _, values in source.items()]
         if len({len(column) for column in columns}) > 1:
             raise InputError("the columns differ in length")
-        return Table("the data frame", columns, header)
+        return RawTable("the data frame", columns, header)
     if hasattr(source, "__array__"):
         array = np.asarray(source)
     elif (
@@ -94,7 +94,7 @@ def table_in_memory(source: Any) -> Table:
         raise InputError(f"the array has {array.ndim} dimensions: give a row for each edge")
     if array.ndim == 1 and array.dtype == object and any(map(np.ndim, array[:1])):
         raise InputError("the rows differ in length")
-    return Table("the array", [_column(values) for values in np.atleast_2d(array.T)])
+    return RawTable("the array", [_column(values) for values in np.atleast_2d(array.T)])
 
 
 def _column(values: Any) -> pl.Series:

@@ -12,22 +12,22 @@ import polars as pl
 from netevo.errors import InputError
 from netevo.io.description import Description, description_path
 from netevo.io.formulas import SPREADSHEET_ENDINGS
-from netevo.io.options import Reading
+from netevo.io.options import ReadOptions
 from netevo.io.streams import extension, read_bytes
 from netevo.io.tables.columns import names_columns
 from netevo.io.tables.heading import could_be_header, count_titles, is_header, usual_width
-from netevo.io.tables.table import Table
+from netevo.io.tables.table import RawTable
 
 SAMPLE_LINES = 50
 QUOTED = r'"[^"\n]*"'
 
 
-def read_table(path: Path, reading: Reading, record: Description | None = None) -> Table:
+def read_table(path: Path, reading: ReadOptions, record: Description | None = None) -> RawTable:
     """`record` is netevo's own record of the set of files, by default the one beside this file."""
     text = _read_text(path, reading.encoding)
     record = record or Description.beside(path)
     if record and _is_as_written(path, text, record, reading):
-        pairs = Table(str(path), [pl.Series(dtype=pl.String)] * 2, path=path)
+        pairs = RawTable(str(path), [pl.Series(dtype=pl.String)] * 2, path=path)
         return _with_rows(pairs, pl.Series([text]), " ", 0, empty_name=False)
     empty_name = bool(record and record.empty_name)
     if empty_name and reading.skip is None and re.match("source[,\t]target\n", text):
@@ -48,7 +48,7 @@ def read_table(path: Path, reading: Reading, record: Description | None = None) 
     if reading.comments is None:
         _refuse_rows_as_comments(path, text, [fields for _, fields in sample], separator)
     if not sample:
-        return Table(str(path), [], path=path)
+        return RawTable(str(path), [], path=path)
 
     rows = [fields for _, fields in sample]
     titles = 0 if reading.skip is not None else count_titles(rows)
@@ -67,7 +67,7 @@ def read_table(path: Path, reading: Reading, record: Description | None = None) 
                 f"{path}, line {sample[first][0]}: {' and '.join(rows[first])} could be nodes or "
                 "the names of the columns; say which with --no-header or --header"
             )
-    table = Table(
+    table = RawTable(
         str(path),
         [pl.Series(dtype=pl.String)] * width,
         header,
@@ -80,7 +80,7 @@ def read_table(path: Path, reading: Reading, record: Description | None = None) 
     return _with_rows(table, body, separator, sample[first][0] - 1, empty_name)
 
 
-def _is_as_written(path: Path, text: str, record: Description, reading: Reading) -> bool:
+def _is_as_written(path: Path, text: str, record: Description, reading: ReadOptions) -> bool:
     """Whether this is netevo's own list of names between spaces, which needs no guessing."""
     told = (reading.separator, reading.header, reading.skip, reading.comments)
     if extension(path) in SPREADSHEET_ENDINGS or any(option is not None for option in told):
@@ -172,7 +172,9 @@ def _refuse_rows_as_comments(path: Path, text: str, rows: list[list[str]], separ
             )
 
 
-def _with_rows(table: Table, body: pl.Series, separator: str, skip: int, empty_name: bool) -> Table:
+def _with_rows(
+    table: RawTable, body: pl.Series, separator: str, skip: int, empty_name: bool
+) -> RawTable:
     width = len(table.columns)
     # One column more than expected, to catch rows that are too long.
     header = separator.join(f'"column_{index}"' for index in range(width + 1)) + "\n"

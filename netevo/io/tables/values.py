@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from netevo.data.networks import Labels
 from netevo.errors import InputError
 from netevo.io.tables.columns import CHANGES
-from netevo.io.tables.table import Table
+from netevo.io.tables.table import RawTable
 
 ISO_FORMATS = (
     "%Y-%m-%dT%H:%M:%S%.f",
@@ -21,7 +21,7 @@ ISO_FORMATS = (
 )
 
 
-def as_names(table: Table, index: int, required: NDArray[np.bool_] | None = None) -> pl.Series:
+def as_names(table: RawTable, index: int, required: NDArray[np.bool_] | None = None) -> pl.Series:
     """A column of names, as Int64 only if that loses nothing: `007` and `+7` stay text."""
     column = table.columns[index]
     missing = column.is_null()
@@ -99,14 +99,14 @@ def number_nodes(
     return numbers[: len(source)], numbers[len(source) :], labels
 
 
-def as_changes(table: Table, index: int) -> NDArray[np.int64]:
+def as_changes(table: RawTable, index: int) -> NDArray[np.int64]:
     text = table.columns[index].cast(pl.String).fill_null("")
     changes = text.str.to_lowercase().replace_strict(CHANGES, default=0, return_dtype=pl.Int64)
     table.check(changes == 0, "the change {} is not +1 or -1", text)
     return changes.to_numpy()
 
 
-def as_numbers(table: Table, index: int) -> pl.Series:
+def as_numbers(table: RawTable, index: int) -> pl.Series:
     """Int64 if all are whole, else Float64. Null where a field is not a finite number."""
     column = table.columns[index]
     if not column.dtype.is_float():
@@ -120,7 +120,7 @@ def as_numbers(table: Table, index: int) -> pl.Series:
     return whole if whole.eq_missing(numbers).all() else numbers
 
 
-def _with_decimal_point(table: Table, text: pl.Series) -> pl.Series:
+def _with_decimal_point(table: RawTable, text: pl.Series) -> pl.Series:
     text = text.str.replace("\u2212", "-", literal=True)
     if not text.head(1000).str.contains(r"^[-+\d][\d.,\s]*$").any():
         return text  # Dates, which have no need of this.
@@ -137,7 +137,7 @@ def _with_decimal_point(table: Table, text: pl.Series) -> pl.Series:
     return text if table.decimal == "point" else text.str.replace(",", ".", literal=True)
 
 
-def as_times(table: Table, index: int, date_format: str | None) -> tuple[NDArray[Any], bool]:
+def as_times(table: RawTable, index: int, date_format: str | None) -> tuple[NDArray[Any], bool]:
     """The times, and whether they were dates, which become seconds since 1970 in UTC."""
     column = table.columns[index]
     table.check(column.is_null(), f"column {index + 1} has no time")
