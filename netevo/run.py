@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -12,14 +12,14 @@ import attrs
 from netevo.simulation import driver
 from netevo.simulation.observers import Observer
 from netevo.simulation.outcome import M, Outcome, histogram
-from netevo.support.notebook import fields_html
+from netevo.support.results import Result, Section
 from netevo.version import __version__
 
 if TYPE_CHECKING:
     from netevo.data.seeds import Seed
 
 
-class Run(Outcome[M]):
+class Run(Outcome[M], Result):
     """A finished network. Nodes are numbered from 0 in order of birth.
 
     `edges` is an (E, 2) array in order of addition, and `model` the model of the last stage.
@@ -81,7 +81,7 @@ class Run(Outcome[M]):
 
         return draw_network(self, ax=ax)
 
-    def summary(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         """What `netevo run --json` prints."""
         summary = {
             "nodes": self.node_count,
@@ -108,8 +108,8 @@ class Run(Outcome[M]):
             summary["out_degree_counts"] = histogram(self.out_degrees).tolist()
         return summary
 
-    def describe(self) -> dict[str, Any]:
-        """The summary for people, one line an entry."""
+    def sections(self) -> Iterator[Section]:
+        """What `netevo run` prints."""
         kind = "directed " * self.model.directed + (
             "simple graph" if self.model.simple else "multigraph"
         )
@@ -134,14 +134,11 @@ class Run(Outcome[M]):
             rows = [f"{row[kind]:,} by {name}" for name, row in self.counts.items() if kind in row]
             if rows:
                 lines[kind] = f"{', '.join(rows)} ({label})"
-        return lines
+        yield Section(fields=lines)
 
     def __repr__(self) -> str:
         size = f"{self.node_count:,} nodes, {self.edge_count:,} edges"
         return f"<Run of {self.model} --seed {self.seed}: {size}>"
-
-    def _repr_html_(self) -> str:
-        return fields_html("netevo run", self.describe())
 
 
 _COUNT_LABELS = {

@@ -1,13 +1,14 @@
 """Printing results: JSON for programs, aligned text for people."""
 
-import json
-import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 import click
+
+from netevo.support import results
 
 _RESERVED = "netevo.stdout"
 
@@ -18,41 +19,19 @@ def reserve_stdout(ctx: click.Context) -> None:
     ctx.with_resource(redirect_stdout(sys.stderr))
 
 
-def print_json(result: Mapping[str, Any]) -> None:
-    """Print strict JSON, in which NaN and infinity are null."""
-    stdout = click.get_current_context().meta.get(_RESERVED)
-    click.echo(json.dumps(_plain(result), allow_nan=False), file=stdout)
+def print_result(result: results.Result, as_json: bool, **details: Any) -> None:
+    """Print a result in the form that was asked for. `details` are for its `sections`."""
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_sections(result.sections(**details))
 
 
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [item if type(item) is int else _plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def print_json(values: Mapping[str, Any]) -> None:
+    """Print one line of JSON to the real standard output."""
+    click.echo(results.as_json(values), file=click.get_current_context().meta.get(_RESERVED))
 
 
-def show(value: Any) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.5g}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def print_fields(fields: Mapping[str, Any]) -> None:
-    """Print one name and value a line."""
-    print_table([], fields.items())
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Print columns that are never cut or wrapped, so that they can be piped and searched."""
-    lines = [[show(cell) for cell in row] for row in ([header, *rows] if header else rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
-        text = "  ".join(map(str.ljust, line, widths)).rstrip()
-        click.secho(text, bold=True if header and number == 0 else None)
+def print_sections(sections: Iterable[results.Section]) -> None:
+    """Print a report, with bold headings on a terminal."""
+    click.echo(results.as_text(sections, bold=partial(click.style, bold=True)))

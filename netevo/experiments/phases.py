@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Unpack
@@ -31,7 +31,7 @@ from netevo.measures.named import resolve
 from netevo.model import Model
 from netevo.simulation.provenance import model_record
 from netevo.support import progress as progress_bars
-from netevo.support.notebook import fields_html
+from netevo.support.results import Section, as_html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,6 +41,7 @@ RESOLUTION = 41
 BORDERS = {"a_c": 0.0, "a_c_star": 0.5}
 REGIMES = ("exponential", "gamma>3", "gamma<=3")
 NO_MODEL = "invalid"
+_BORDER_NAMES = {"a_c": "critical (a_c)", "a_c_star": "gamma = 3 (a_c*)"}
 _FROM_THEORY = ("phase", "gamma", "mean_degree", "a_c", "a_c_star")
 _COLUMNS = ("regime", "drift", *_FROM_THEORY, "error")
 _SECONDS_ALONE = 5.0
@@ -95,7 +96,28 @@ class PhaseDiagram(Table):
 
         return draw_phase_diagram(self, ax)
 
+    def sections(self) -> Iterator[Section]:
+        """What `netevo phase` prints: the regimes, the borders' ends, and any simulated points."""
+        shares = [(regime, f"{share:.1%}") for regime, share in self.shares.items()]
+        yield Section(columns=["regime", "share"], rows=shares)
+        ends = [
+            (
+                _BORDER_NAMES[name],
+                *("({:.5g}, {:.5g})".format(*end) for end in sorted(line[[0, -1]].tolist())),
+            )
+            for name, lines in self.curves.items()
+            for line in lines
+        ]
+        if ends:
+            yield Section(
+                columns=["border", f"from ({self.x.name}, {self.y.name})", "to"], rows=ends
+            )
+        if self.simulated is not None:
+            points, seed = self.simulated_points(), str(self.simulated.seed)
+            yield Section(columns=points.columns, rows=points.rows, fields={"seed": seed})
+
     def to_dict(self) -> dict[str, Any]:
+        """What `netevo phase --json` prints."""
         return {
             **model_record(self.model),
             "x": {"name": self.x.name, "values": list(self.x.values)},
@@ -109,11 +131,10 @@ class PhaseDiagram(Table):
         }
 
     def _repr_html_(self) -> str:
-        from netevo.plots.canvas import as_html
+        from netevo.plots import canvas
 
-        shares = {regime: f"{share:.0%}" for regime, share in self.shares.items()}
-        fields = fields_html("Phase diagram", {"model": str(self.model), **shares})
-        return fields + as_html(self.plot())
+        heading = Section(heading="Phase diagram", aside=f"of {self.model}")
+        return as_html([heading, *self.sections()]) + canvas.as_html(self.plot())
 
     def _border(self, grid: Grid, level: float) -> list[NDArray[np.float64]]:
         import contourpy

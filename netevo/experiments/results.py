@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,7 +16,7 @@ from netevo.io.files import FileSet, PathLike, check_writable, reporting
 from netevo.io.forks import check_not_forked
 from netevo.io.formulas import ESCAPED, escape
 from netevo.simulation.provenance import model_record
-from netevo.support.notebook import fields_html
+from netevo.support.results import Section, as_html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -117,7 +117,21 @@ class Sweep(Table):
 
         return draw_heat_map(self, measure, ax)
 
+    def sections(self, saved_as: str | None = None) -> Iterator[Section]:
+        """What `netevo sweep` prints. If the runs were `saved_as` a file, only their means."""
+        if saved_as is None:
+            yield from super().sections()
+        if saved_as is not None or self.record["runs"] > 1:
+            averaged = ["mean_degree", *self.measures]
+            columns = [*self.parameters, "runs", *averaged, "gamma_theory", "phase"]
+            rows = [[_with_error(point, name) for name in columns] for point in self.summary()]
+            yield Section(columns=columns, rows=rows)
+        fields = {"runs": len(self), **{key: self.record[key] for key in ("nodes", "steps")}}
+        fields |= {"seed": str(self.seed), "table": saved_as}
+        yield Section(fields={key: value for key, value in fields.items() if value is not None})
+
     def to_dict(self) -> dict[str, Any]:
+        """What `netevo sweep --json` prints."""
         return {**self.record, "failed": len(self.failures), "rows": list(self)}
 
     def save(self, path: PathLike) -> None:
@@ -147,9 +161,11 @@ class Sweep(Table):
             raise InputError(f"cannot read {path} as a sweep: {error}") from error
 
     def _repr_html_(self) -> str:
+        # A notebook shows few rows, so it gets the means, and a count of the runs that failed.
         fields = {"first model" if self.parameters else "model": self.record["flags"]}
-        fields |= {"runs": len(self), "failed": len(self.failures), "seed": self.seed}
-        return fields_html(type(self).__name__, fields) + self.summary()._repr_html_()
+        fields |= {"runs": len(self), "failed": len(self.failures), "seed": str(self.seed)}
+        overview = Section(heading=type(self).__name__, fields=fields)
+        return as_html([overview, *self.summary().sections()])
 
 
 def record_path(path: PathLike) -> Path:
@@ -189,3 +205,8 @@ def _mean_and_error(values: list[float | None]) -> tuple[float | None, float | N
     mean = statistics.fmean(defined)
     variance = math.fsum((value - mean) ** 2 for value in defined) / (len(defined) - 1)
     return mean, math.sqrt(variance / len(defined))
+
+
+def _with_error(point: dict[str, Any], name: str) -> Any:
+    error = point.get(f"{name}_error")
+    return f"{point[name]:.5g} +- {error:.2g}" if error else point[name]

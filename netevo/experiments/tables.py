@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from netevo.errors import InputError, unknown
 from netevo.io import formulas
 from netevo.io.files import FileSet, PathLike, check_writable
-from netevo.support.notebook import table_html
+from netevo.support.results import Result, Section
 
 if TYPE_CHECKING:
     import polars
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
-class Table:
+class Table(Result):
     """`table["gamma"]` is a column, as an array, and `table[3]` is a row, as a dict."""
 
     def __init__(self, columns: Sequence[str], rows: list[tuple[Any, ...]]) -> None:
@@ -52,6 +52,17 @@ class Table:
             return np.array(values, dtype=object)
         return np.array(values, dtype=float if None in values else None)
 
+    def sections(self) -> Iterator[Section]:
+        """The table itself."""
+        rows = self.rows
+        if "seed" in self.columns:  # A seed is to be copied, so it gets no separators.
+            rows = [tuple((row | {"seed": str(row["seed"])}).values()) for row in self]
+        yield Section(columns=self.columns, rows=rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The table under `rows`, with a dict for each row."""
+        return {"rows": list(self)}
+
     def to_pandas(self) -> Any:
         """The table as a pandas data frame."""
         from netevo.data.networks import optional
@@ -83,9 +94,6 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self):,} rows: {', '.join(self.columns)}>"
-
-    def _repr_html_(self) -> str:
-        return table_html(self.columns, self.rows)
 
 
 def separator(path: PathLike) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -26,18 +26,17 @@ from netevo.inference.search import RankedWeight
 from netevo.inference.timeline import Floats, Timeline
 from netevo.model import Model
 from netevo.support import progress as progress_bar
-from netevo.support.notebook import fields_html, table_html
+from netevo.support.results import Result, Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # By default, as many twins as make this many events in all, within these limits.
 TWIN_EVENTS, FEWEST_TWINS, MOST_TWINS = 2_000_000, 5, 30
-Table = tuple[Sequence[str], Sequence[Sequence[str]]]
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class Fit:
+class Fit(Result):
     """The processes that built a network.
 
     Attributes:
@@ -207,7 +206,7 @@ class Fit:
             "notes": list(self.notes),
             "misfits": list(self.misfits),
             "reading": self.log.treatment.to_dict(),
-            "twin": self.twin and self.twin.summary(),
+            "twin": self.twin and self.twin.to_dict(),
         }
 
     def summary(self) -> dict[str, str]:
@@ -231,8 +230,19 @@ class Fit:
             "observed gamma": "; ".join(observed) or "too little data",
         }
 
-    def tables(self) -> list[Table]:
-        """Parameters, ingredients and any weights, each as a header and rows of text."""
+    def sections(self) -> Iterator[Section]:
+        """What `netevo fit` prints."""
+        yield Section(fields=self.log.treatment.describe())
+        yield Section(fields=self.summary())
+        yield from (table for table in self._tables() if table.rows)
+        if self.misfits:
+            yield Section(heading="Where the data break the model", bullets=self.misfits)
+        if self.notes:
+            yield Section(heading="Notes", bullets=self.notes)
+        if self.twin:
+            yield from self.twin.sections()
+
+    def _tables(self) -> list[Section]:
         values = self.model.to_dict()
         parameters = [
             (
@@ -263,21 +273,14 @@ class Fit:
             )
             for each in self.weights
         ]
-        tables: list[Table] = [
-            (("parameter", "model", "estimate", "95% interval"), parameters),
-            (("ingredient", "supported", "events", "evidence"), ingredients),
-            (("weight", "evidence", "needed", "kept", "fitted alone"), weights),
+        return [
+            Section(columns=("parameter", "model", "estimate", "95% interval"), rows=parameters),
+            Section(columns=("ingredient", "supported", "events", "evidence"), rows=ingredients),
+            Section(columns=("weight", "evidence", "needed", "kept", "fitted alone"), rows=weights),
         ]
-        return [table for table in tables if table[1]]
 
     def __repr__(self) -> str:
         return f"<Fit {self.label}: {self.model}>"
-
-    def _repr_html_(self) -> str:
-        remarks = {"misfits": " ".join(self.misfits), "notes": " ".join(self.notes)}
-        html = fields_html("Fit", self.summary() | {k: v for k, v in remarks.items() if v})
-        html += "".join(table_html(*table) for table in self.tables())
-        return html + (self.twin._repr_html_() if self.twin else "")
 
 
 def _span(interval: Interval) -> str:

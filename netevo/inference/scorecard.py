@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -13,7 +13,7 @@ from scipy import special
 from netevo.data.networks import NetworkData
 from netevo.inference.timeline import Floats, Ints
 from netevo.model import Model
-from netevo.support.notebook import fields_html, table_html
+from netevo.support.results import Result, Section
 
 LEVEL = 0.01
 MOSTLY_COPIED = 0.5
@@ -74,7 +74,7 @@ class Score:
 
 
 @attrs.frozen(eq=False)
-class Twin:
+class Twin(Result):
     """The scorecard of a fitted model, simulated on the data's own schedule.
 
     Attributes:
@@ -100,18 +100,18 @@ class Twin:
     data_degrees: Ints = attrs.field(repr=False)
     twin_degrees: Sequence[Ints] = attrs.field(repr=False)
 
-    COLUMNS = ("measure", "data", "twins", "s.d.", "result")
-
     @property
     def degree_ks(self) -> float:
         """The Kolmogorov-Smirnov distance between the data's degrees and the twins'."""
         return self.scores["degree_ks"].data
 
-    def rows(self) -> list[tuple[str, ...]]:
+    def sections(self) -> Iterator[Section]:
+        """The scorecard, as `netevo fit --twin` prints it."""
+
         def text(value: float) -> str:
             return f"{value:,.0f}" if value >= 100 else "-" if math.isnan(value) else f"{value:.3g}"
 
-        return [
+        rows = [
             (
                 _RULES[name].title,
                 *map(text, (s.data, s.twin, s.spread)),
@@ -119,8 +119,18 @@ class Twin:
             )
             for name, s in self.scores.items()
         ]
+        yield Section(
+            heading=f"Twin: {self.verdict} fit",
+            aside=f"({self.runs} runs, seed {self.seed}; {self.copied:.0%} of edges copied)",
+            text=f"simulated at the estimates: {self.model}",
+            columns=("measure", "data", "twins", "s.d.", "result"),
+            rows=rows,
+        )
+        if self.misses:
+            yield Section(heading="What the model misses", bullets=self.misses)
 
-    def summary(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
+        """What `netevo fit --twin --json` prints under `twin`."""
         return {
             "verdict": self.verdict,
             "model": self.model.to_dict(),
@@ -131,10 +141,6 @@ class Twin:
             "runs": self.runs,
             "seed": self.seed,
         }
-
-    def _repr_html_(self) -> str:
-        fields = {"verdict": self.verdict, "misses": " ".join(self.misses) or "nothing"}
-        return fields_html("Twin", fields) + table_html(self.COLUMNS, self.rows())
 
 
 def scorecard(

@@ -14,11 +14,11 @@ from matplotlib.ticker import PercentFormatter
 from netevo.plots import canvas
 from netevo.plots.degrees import draw_counts, draw_theory, label_axes
 from netevo.theory.law import NoTheory
-from netevo.theory.reports import measured
+from netevo.validation.checks import Check, measured
 from netevo.validation.verdict import Shape
 
 if TYPE_CHECKING:
-    from netevo.validation.comparison import Check, Comparison
+    from netevo.validation.comparison import Comparison
 
 _HEADLINES = {
     "agree": "Simulation agrees with theory",

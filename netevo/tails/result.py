@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from netevo.support.notebook import fields_html, table_html
+from netevo.support.results import Result, Section
 from netevo.tails.histogram import Histogram
 from netevo.tails.power_law import FEWEST_IN_TAIL, FEWEST_VALUES, PowerLaw
 from netevo.tails.resampling import goodness_of_fit, refits
@@ -23,7 +24,7 @@ LEAST_RANGE = 10  # Over less than a factor of ten, almost any falling curve is 
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class Tail:
+class Tail(Result):
     """A power law fitted to the tail of a degree distribution, and how it stands up.
 
     With too little data, the verdict says so and the fitted values are None.
@@ -151,7 +152,7 @@ class Tail:
             "seed": self.seed,
         }
 
-    def fields(self) -> dict[str, str]:
+    def summary(self) -> dict[str, str]:
         """The findings in words."""
         fields = {
             "verdict": f"{self.verdict}: {self.reason}",
@@ -169,10 +170,13 @@ class Tail:
             "best by BIC": self.fits[self.best].family.title,
         }
 
-    def table(self) -> tuple[list[str], list[list[str]]]:
-        """The heading and the rows of the comparison of families."""
-        lowest = min((fit.bic for fit in self.fits.values()), default=0)
-        return ["family", "BIC", "ratio", "p", "parameters (95% at this k_min)"], [
+    def sections(self) -> Iterator[Section]:
+        """What `netevo tail` prints: the findings, and the comparison of families."""
+        yield Section(fields=self.summary())
+        if not self.fits:
+            return
+        lowest = min(fit.bic for fit in self.fits.values())
+        rows = [
             [
                 fit.family.title,
                 f"+{fit.bic - lowest:.1f}",
@@ -185,6 +189,11 @@ class Tail:
             ]
             for fit in self.fits.values()
         ]
+        columns = ["family", "BIC", "ratio", "p", "parameters (95% at this k_min)"]
+        yield Section(columns=columns, rows=rows)
+        yield Section(
+            text=f"A negative ratio favours that family over the power law, if p is below {LEVEL}."
+        )
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The cumulative distribution with each fitted family."""
@@ -194,9 +203,6 @@ class Tail:
 
     def __repr__(self) -> str:
         return f"Tail(n={self.n}, gamma={self.gamma}, k_min={self.k_min})"
-
-    def _repr_html_(self) -> str:
-        return fields_html("Degree tail", self.fields()) + table_html(*self.table())
 
 
 def _span(interval: Interval) -> str:

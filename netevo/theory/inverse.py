@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +16,7 @@ from netevo.contract import loading
 from netevo.contract.composition import Composition
 from netevo.contract.parameters import Parameter, parameters
 from netevo.errors import InputError, unknown
-from netevo.support.notebook import fields_html
+from netevo.support.results import Result, Section
 from netevo.theory.law import NoTheory, SolverError
 from netevo.theory.prediction import Prediction, predict
 
@@ -28,7 +28,7 @@ _UNBOUNDED = 1e4  # a quantity past this at the end of the search is taken to ha
 
 
 @attrs.frozen(repr=False)
-class Solution:
+class Solution(Result):
     """The `values` of `parameter` that give the target, nearest the model's own first.
 
     If there is none, `value` and `model` are None. `reachable` is the lowest and highest value of
@@ -50,7 +50,11 @@ class Solution:
         keys = ("parameter", "quantity", "target", "value", "values", "reachable")
         return {key: getattr(self, key) for key in keys}
 
-    def __str__(self) -> str:
+    def sections(self) -> Iterator[Section]:
+        """One sentence: the values that give the target, or why none does."""
+        yield Section(text=self._sentence())
+
+    def _sentence(self) -> str:
         quantity = self.quantity.replace("_", " ")
         wanted = f"{quantity} = {self.target:g}"
         if self.values:
@@ -67,9 +71,6 @@ class Solution:
 
     def __repr__(self) -> str:
         return f"<Solution: {self}>"
-
-    def _repr_html_(self) -> str:
-        return fields_html(str(self), {})
 
 
 def solve(

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import attrs
 
 from netevo.contract.plan import Plan
-from netevo.theory.prediction import Prediction, predict
+from netevo.theory.prediction import OTHER_PAST, Prediction, predict
 
 if TYPE_CHECKING:
     from netevo.run import Run
 
-OTHER_PAST = "other-past"  # the phase of a prediction that is withheld from a run
 _SMALL_START = 0.05  # up to this share of the nodes and edges, a start distorts only the tail
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from netevo.contract.composition import Composition
 from netevo.errors import InputError
-from netevo.support.notebook import fields_html
+from netevo.support.results import Result, Section
 from netevo.theory.audit import all_bundled, audit
 from netevo.theory.entries import TheoryEntry, describe
 from netevo.theory.equation import DEGREE_NAMES, is_targeted, solve_for
@@ -25,13 +25,25 @@ SIMPLE_CAVEAT = (
     "The theory is for a multigraph. A simple graph denies hubs their repeated edges, "
     "which matters most when gamma is below 3."
 )
+OTHER_PAST = "other-past"  # the phase of a prediction that is withheld from a run
+DIRECTED_NAMES = {"in": "in-degree", "out": "out-degree", "total": "total degree"}
+_PHASE_WORDS = {
+    "power-law": "power law",
+    "critical": "critical: a stretched exponential, at the end of the power law",
+    "exponential": "exponential",
+    "geometric": "geometric",
+    "poisson-like": "Poisson-like: it falls faster than an exponential",
+    "stretched-exponential": "stretched exponential",
+    "mixture": "a mixture of narrow laws, with a tail set by that of the node state",
+    "fixed": "fixed at birth",
+}
 _SAME_MEAN = 1e-4  # relative: well above the solver's error
 _DEGREE_KEYS = ("degree", "phase", "regime", "mean_degree", "gamma", "k0", "k_shift", "omega")
 _MODEL_KEYS = ("label", "table", "row", "formula", "range", "source", "available", "exact")
 
 
 @attrs.frozen(eq=False, repr=False)
-class Prediction:
+class Prediction(Result):
     """The degree distribution of a large network. What is undefined or infinite is None.
 
     If it is not `available`, or not `exact`, `reasons` says why. For a directed model it is about
@@ -116,6 +128,29 @@ class Prediction:
     def source(self) -> str | None:
         return (self.entry.source or None) if self.entry else None
 
+    @property
+    def title(self) -> str:
+        """The label, and where the registry has it."""
+        if self.entry is None:
+            return self.label
+        place = f"Table {self.table}, row {self.row}" if self.table else self.entry.label
+        return f"{self.label} ({place})"
+
+    @property
+    def form(self) -> str:
+        """The form of the distribution in words, or that there is no theory."""
+        if not self.available:
+            settles = self.phase == "no-theory"
+            return "no theory" if settles else f"no stationary state ({self.phase})"
+        if self.gamma is None:
+            return _PHASE_WORDS[self.phase]
+        return f"power law, gamma = {self.gamma:.5g}"
+
+    @property
+    def withheld(self) -> str | None:
+        """If the model has a theory that a run's past rules out, the reason."""
+        return self.reasons[0] if self.phase == OTHER_PAST else None
+
     def p_k(self, k_max: int) -> Floats:
         """The shares of nodes with degree 0, 1, ..., k_max. They are not renormalised."""
         if self.law is None:
@@ -156,16 +191,49 @@ class Prediction:
 
     def summary(self) -> dict[str, Any]:
         """The prediction in words and numbers, for people."""
-        from netevo.theory.reports import prediction_fields
+        why = " ".join(self.reasons)
+        fields: dict[str, Any] = {"model": str(self.model), "label": self.title}
+        if not self.available:
+            return fields | {"prediction": self.form, "why": why}
+        if self.directions:
+            for degree, name in DIRECTED_NAMES.items():
+                one = self.of(degree)
+                mean = f"; mean {one.mean_degree:.5g}" if one.available else ""
+                fields[name] = one.form + mean
+        else:
+            fields["phase"] = _PHASE_WORDS[self.phase]
+            if self.gamma is not None:
+                fields["phase"] += (
+                    ", 2 < gamma <= 3" if self.regime == "gamma<=3" else ", gamma > 3"
+                )
+            fields |= {"mean degree": self.mean_degree, "gamma": self.gamma}
+        fields |= {"k0": self.k0, "Omega": self.omega}
+        for name, value, meaning in (
+            ("a_c", self.a_c, "the power law ends when a/b = s/t reaches it"),
+            ("a_c*", self.a_c_star, "gamma <= 3 while a/b = s/t is at most this"),
+            ("r_c", self.r_c, "above it gamma > 3, whatever a and s are"),
+        ):
+            fields[name] = None if value is None else f"{value:.5g}  ({meaning})"
+        if self.threshold:
+            fields["threshold"] = "{} = {:.5g}  (the power law ends there)".format(*self.threshold)
+        if entry := self.entry:
+            fields |= {"formula": f"gamma = {entry.formula}", "where": entry.where}
+            fields |= {"range": entry.range, "source": entry.source}
+        fields["accuracy"] = f"approximate. {why}" if why else "exact for a large network"
+        return {name: value for name, value in fields.items() if value not in (None, "")}
 
-        return prediction_fields(self)
+    def sections(self, k_max: int | None = None) -> Iterator[Section]:
+        """What `netevo theory` prints; p_0 to p_`k_max` are there only if `k_max` is given."""
+        yield Section(fields=self.summary())
+        if k_max is not None and self.available:
+            named = {f"p_k ({d})": one for d, one in self.directions.items()} or {"p_k": self}
+            by_degree = enumerate(zip(*(one.p_k(k_max) for one in named.values()), strict=True))
+            rows = [[str(k), *(f"{p:.8g}" for p in shares)] for k, shares in by_degree]
+            yield Section(columns=["k", *named], rows=rows)
 
     def __repr__(self) -> str:
         gamma = f", gamma {self.gamma:.5g}" if self.gamma else ""
         return f"<Prediction {self.label}: {self.phase}{gamma}>"
-
-    def _repr_html_(self) -> str:
-        return fields_html("Prediction", self.summary())
 
 
 def predict(model: Composition) -> Prediction:

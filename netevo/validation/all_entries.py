@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
@@ -11,10 +11,10 @@ import attrs
 
 from netevo.data import seeds
 from netevo.errors import InputError, NetevoError
-from netevo.support.notebook import table_html
 from netevo.support.progress import bar
+from netevo.support.results import Result, Section
 from netevo.theory.entries import TheoryEntry, registered
-from netevo.theory.reports import measured
+from netevo.validation.checks import measured
 from netevo.validation.comparison import Comparison, compare
 from netevo.validation.replicates import DEFAULT_NODES
 
@@ -25,12 +25,14 @@ COLUMNS = ("entry", "gamma (theory)", "gamma (measured)", "CDF gap", "bins off",
 
 
 @attrs.frozen(eq=False, repr=False)
-class Validation:
+class Validation(Result):
     """A comparison for each entry by name, and why any other entry could not be simulated."""
 
     seed: int
     comparisons: Mapping[str, Comparison]
     skipped: Mapping[str, str]
+    runs: int
+    nodes: int
 
     @property
     def disagreeing(self) -> list[str]:
@@ -40,6 +42,14 @@ class Validation:
         """The table under `COLUMNS`."""
         rows = [[name, *_cells(one), one.verdict] for name, one in self.comparisons.items()]
         return rows + [[name, *"----", f"skipped: {why}"] for name, why in self.skipped.items()]
+
+    def sections(self) -> Iterator[Section]:
+        """What `netevo validate` prints."""
+        yield Section(columns=COLUMNS, rows=self.rows())
+        yield Section(
+            text=f"{len(self.disagreeing)} of {len(self.comparisons)} disagree; "
+            f"{self.runs} runs of {self.nodes:,} nodes each, seed {self.seed}."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         entries = [{"entry": name, **one.to_dict()} for name, one in self.comparisons.items()]
@@ -53,9 +63,6 @@ class Validation:
 
     def __repr__(self) -> str:
         return f"<Validation of {len(self.comparisons)} entries: {len(self.disagreeing)} disagree>"
-
-    def _repr_html_(self) -> str:
-        return table_html(COLUMNS, self.rows(), limit=1000)
 
 
 def validate(
@@ -86,7 +93,7 @@ def validate(
                 own_seed = seeds.spawn(seed, 1)[0] ^ crc32(entry.name.encode())
                 comparisons[entry.name] = compare(model, nodes=nodes, runs=runs, seed=own_seed)
             show(done)
-    return Validation(seed, comparisons, skipped)
+    return Validation(seed, comparisons, skipped, runs, nodes)
 
 
 def _select(words: Sequence[str]) -> list[TheoryEntry]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -13,17 +12,16 @@ import numpy as np
 from netevo.data.seeds import Seed
 from netevo.errors import InputError
 from netevo.model import Model
-from netevo.support.notebook import fields_html
-from netevo.theory import reports
+from netevo.support.results import Result, Section
 from netevo.theory.exponent import estimate_drift
 from netevo.theory.law import Floats, SolverError
 from netevo.theory.pasts import is_negligible
-from netevo.theory.prediction import SIMPLE_CAVEAT, Prediction, predict
+from netevo.theory.prediction import DIRECTED_NAMES, SIMPLE_CAVEAT, Prediction, predict
+from netevo.validation.checks import Check, Data
 from netevo.validation.replicates import Replicates, simulate
 from netevo.validation.verdict import (
     FALSE_ALARM,
     Exponent,
-    Shape,
     check_exponent,
     check_shape,
     distance,
@@ -32,76 +30,11 @@ from netevo.validation.verdict import (
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_KOLMOGOROV_1_PERCENT = 1.628
-
-
-@attrs.frozen(eq=False)
-class Check:
-    """The tests on one kind of degree. `counts` has a row for each run."""
-
-    prediction: Prediction
-    counts: Floats
-    shape: Shape
-    exponent: Exponent | None
-
-    @property
-    def passed(self) -> bool:
-        return not self.shape.failed_bins and not (self.exponent and self.exponent.failed)
-
-    @property
-    def mean_degrees(self) -> Floats:
-        means: Floats = self.counts @ np.arange(self.counts.shape[1]) / self.counts.sum(axis=1)
-        return means
-
-    def to_dict(self) -> dict[str, Any]:
-        degrees, excess = self.shape.worst_bin
-        fitted = self.exponent
-        return {
-            "degree": self.prediction.degree,
-            "passed": self.passed,
-            "gamma_theory": self.prediction.gamma,
-            "gamma": fitted and fitted.gamma,
-            "gamma_error": fitted and fitted.gamma_error,
-            "resolution": fitted and fitted.resolution,
-            "drift_theory": fitted and fitted.expected,
-            "drift": fitted and fitted.drift,
-            "drift_error": fitted and fitted.error,
-            "mean_degree_theory": self.prediction.mean_degree,
-            "mean_degree": float(self.mean_degrees.mean()),
-            "distance": self.shape.distance,
-            "bins": len(self.shape.edges),
-            "failed_bins": self.shape.failed_bins,
-            "worst_bin": {"degrees": degrees, "excess": excess},
-        }
-
-
-@attrs.frozen(eq=False)
-class Data:
-    """A real network's number of nodes by degree, and its distance from the prediction."""
-
-    counts: Floats
-    distance: float
-
-    @property
-    def nodes(self) -> int:
-        return int(self.counts.sum())
-
-    @property
-    def mean_degree(self) -> float:
-        return float(self.counts @ np.arange(len(self.counts)) / self.nodes)
-
-    @property
-    def sampling_distance(self) -> float:
-        """What this many independent draws from the prediction exceed less than 1 time in 100."""
-        return _KOLMOGOROV_1_PERCENT / math.sqrt(self.nodes)
-
-    def to_dict(self) -> dict[str, Any]:
-        keys = ("nodes", "mean_degree", "distance", "sampling_distance")
-        return {key: getattr(self, key) for key in keys}
+_FEW_NODES = 100_000  # below this many nodes, size alone can shift the exponent
 
 
 @attrs.frozen(eq=False, repr=False)
-class Comparison:
+class Comparison(Result):
     """Runs of `model` against `prediction`. Without a theory, nothing is simulated.
 
     `checks` has the tests for each kind of degree. `gamma` and its error are of the first, and are
@@ -180,7 +113,34 @@ class Comparison:
 
     def summary(self) -> dict[str, Any]:
         """The comparison in words and numbers, for people."""
-        return reports.comparison_fields(self)
+        prediction, runs = self.prediction, self.replicates
+        fields = {"model": str(self.model)}
+        if prediction.model != self.model:
+            fields["against"] = str(prediction.model)
+        fields["theory"] = f"{prediction.title}: {prediction.form}"
+        if runs:
+            fields["simulation"] = (
+                f"{len(runs.seeds)} runs of {runs.nodes:,} nodes, seed {runs.seed}"
+            )
+        for check in self.checks:
+            prefix = f"{DIRECTED_NAMES[check.prediction.degree]}: " if self.model.directed else ""
+            fields |= {prefix + name: text for name, text in check.summary().items()}
+        if self.data:
+            fields["data"] = str(self.data)
+        verdict = {
+            "agree": "agree",
+            "disagree": "disagree",
+            "approximate": f"approximate, to within {self.distance or 0:.2%} of the nodes",
+            "no-theory": "no theory",
+        }[self.verdict]
+        fields["verdict"] = verdict + " (for the simulation, not the data)" * bool(self.data)
+        if self.verdict == "disagree" and runs and runs.nodes < _FEW_NODES:
+            fields["note"] = "The theory is for large networks: repeat a near miss with more nodes."
+        return fields | ({"why": " ".join(self.reasons)} if self.reasons else {})
+
+    def sections(self, figure: str | None = None) -> Iterator[Section]:
+        """What `netevo compare` prints. `figure` names the file that it was drawn in."""
+        yield Section(fields=self.summary() | ({"figure": figure} if figure else {}))
 
     def plot(self, path: str | PathLike[str] | None = None) -> Figure:
         """Draw the runs, the theory and their ratio; save the figure if `path` is given."""
@@ -190,9 +150,6 @@ class Comparison:
 
     def __repr__(self) -> str:
         return f"<Comparison {self.prediction.label}: {self.verdict}>"
-
-    def _repr_html_(self) -> str:
-        return fields_html("Simulation against theory", self.summary())
 
 
 def compare(

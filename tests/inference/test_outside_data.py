@@ -113,7 +113,7 @@ def test_any_small_history_gets_a_runnable_model_or_a_message(rows, data):
     values = fit.model.to_dict()
     for flag, intervals in fit.intervals.items():
         assert all(low <= values[flag][key] <= high for key, (low, high) in intervals.items())
-    assert fit.summary() and fit.tables() and fit.to_dict()
+    assert str(fit) and fit.to_json()
 
 
 class TestRealData:

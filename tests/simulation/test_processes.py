@@ -188,7 +188,7 @@ def test_a_shrinking_network_stops_at_its_target_or_when_empty():
     assert model.run(nodes=20, seed=1, start_nodes=100).node_count == 20
     empty = model.run(steps=1000, seed=1, start_nodes=100)
     assert (empty.node_count, empty.edge_count, empty.steps) == (0, 0, 50)
-    assert "died out" in empty.describe()["steps"]
+    assert "died out" in str(empty)
 
 
 def test_memory_follows_the_living_network():

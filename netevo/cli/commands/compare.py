@@ -15,7 +15,7 @@ from netevo.cli.options import (
     seed_option,
     start_options,
 )
-from netevo.cli.output import print_fields, print_json
+from netevo.cli.output import print_result
 from netevo.cli.reading import reading_options
 from netevo.errors import InputError
 
@@ -67,14 +67,9 @@ def command(
     )
     theory = None if against is None else parse_model(against)
     comparison = model.compare(against=theory, compile=not no_compile, progress=True, **options)
-    figure = {}
     if plot and comparison.checks:
         files.draw(plot, comparison.plot)
-        figure = {"figure": plot}
     elif plot:
         click.echo(f"netevo: there is no theory, so {plot} was not drawn", err=True)
-    if as_json:
-        print_json(comparison.to_dict())
-    else:
-        print_fields(comparison.summary() | figure)
+    print_result(comparison, as_json, figure=plot if comparison.checks else None)
     click.get_current_context().exit(EXIT_STATUS[comparison.verdict])

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -19,15 +18,12 @@ from netevo.cli.options import (
     seed_option,
     summary_line,
 )
-from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.output import print_result
 from netevo.cli.reading import reading_options
 from netevo.contract import loading
 from netevo.contract.parts import is_weight
 from netevo.errors import InputError
 from netevo.io.failures import separately
-
-if TYPE_CHECKING:
-    from netevo.inference.result import Fit
 
 log = logging.getLogger("netevo")
 
@@ -111,10 +107,7 @@ def command(
                 "own: twins follow the data's schedule, with every estimate"
             )
     files.draw(plot, fit.plot)
-    if as_json:
-        print_json(fit.to_dict())
-    else:
-        _report(fit)
+    print_result(fit, as_json)
 
 
 def _check_outputs(out: str | None, plot: str | None) -> None:
@@ -137,28 +130,3 @@ def _mention_unused_weights(flags: Flags) -> None:
     ]
     if offered and not flags.mechanisms:
         log.warning(f"a plugin's weight is fitted only if it is named: add {' '.join(offered)}")
-
-
-def _report(fit: Fit) -> None:
-    print_fields(fit.log.treatment.describe())
-    click.echo()
-    print_fields(fit.summary())
-    for table in fit.tables():
-        click.echo()
-        print_table(*table)
-    _list("Where the data break the model", fit.misfits)
-    _list("Notes", fit.notes)
-    if twin := fit.twin:
-        click.echo()
-        click.secho(f"Twin: {twin.verdict} fit", bold=True, nl=False)
-        click.echo(f" ({twin.runs} runs, seed {twin.seed}; {twin.copied:.0%} of edges copied)")
-        click.echo(f"simulated at the estimates: {twin.model}")
-        print_table(twin.COLUMNS, twin.rows())
-        _list("What the model misses", twin.misses)
-
-
-def _list(title: str, sentences: Sequence[str]) -> None:
-    if sentences:
-        click.secho(f"\n{title}", bold=True)
-        for sentence in sentences:
-            click.echo(click.wrap_text(sentence, 100, "- ", "  "))

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from netevo.cli import files
 from netevo.cli.options import Flags, WholeNumber, json_option, model_command
-from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.output import print_result
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.sweeping import simulation_options, varied_model
 from netevo.errors import InputError
 from netevo.experiments.tables import check_table_path
 from netevo.io.clashes import network_files
 from netevo.io.failures import separately
-
-if TYPE_CHECKING:
-    from netevo.experiments.phases import PhaseDiagram
-
-_BORDERS = {"a_c": "critical (a_c)", "a_c_star": "gamma = 3 (a_c*)"}
 
 
 @model_command
@@ -79,27 +74,4 @@ def command(
             diagram.simulate(simulate, runs, workers=workers, progress=True, **options)
     files.write(out, diagram.save)
     files.draw(plot, diagram.plot)
-    if as_json:
-        print_json(diagram.to_dict())
-    else:
-        _print(diagram)
-
-
-def _print(diagram: PhaseDiagram) -> None:
-    print_table(["regime", "share"], ((k, f"{share:.1%}") for k, share in diagram.shares.items()))
-    ends = [
-        (
-            _BORDERS[name],
-            *("({:.5g}, {:.5g})".format(*end) for end in sorted(line[[0, -1]].tolist())),
-        )
-        for name, lines in diagram.curves.items()
-        for line in lines
-    ]
-    if ends:
-        click.echo()
-        print_table(["border", f"from ({diagram.x.name}, {diagram.y.name})", "to"], ends)
-    if diagram.simulated is not None:
-        points = diagram.simulated_points()
-        click.echo()
-        print_table(points.columns, points.rows)
-        print_fields({"seed": str(diagram.simulated.seed)})
+    print_result(diagram, as_json)

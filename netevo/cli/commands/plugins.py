@@ -1,9 +1,10 @@
 import click
 
 from netevo.cli.options import PluginCommand, json_option
-from netevo.cli.output import print_json, print_table
+from netevo.cli.output import print_json, print_sections
 from netevo.contract import loading
 from netevo.contract.hooks import MechanismHooks, hook_attributes, hook_names
+from netevo.support.results import Section
 
 
 @click.command(cls=PluginCommand)
@@ -30,8 +31,8 @@ def command(as_json: bool) -> None:
             rows.append([f"--{flag}{lost}", ", ".join(_hooks(cls)), plugin.name, plugin.source])
         if not plugin.mechanisms:
             rows.append([None, "FAILED" if plugin.problems else None, plugin.name, plugin.source])
-    print_table(["flag", "hooks", "plugin", "from"], rows)
-    click.echo(f"\nmodels: {', '.join(loaded.models)}")
+    table = Section(columns=["flag", "hooks", "plugin", "from"], rows=rows)
+    print_sections([table, Section(text=f"models: {', '.join(loaded.models)}")])
 
 
 def _hooks(cls: type) -> list[str]:

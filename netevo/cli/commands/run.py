@@ -13,7 +13,7 @@ from netevo.cli.options import (
     size_options,
     start_options,
 )
-from netevo.cli.output import print_fields, print_json
+from netevo.cli.output import print_result
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.recording import RunRecords, recording_options
 from netevo.errors import InputError
@@ -94,10 +94,7 @@ def command(
     files.write(save_model, run.model.save)
     recording.save()
     files.write(checkpoint, run.save_checkpoint)
-    if as_json:
-        print_json(run.summary())
-    else:
-        print_fields(run.describe())
+    print_result(run, as_json)
     files.draw(plot, run.plot)
     files.draw(draw, run.draw)
 

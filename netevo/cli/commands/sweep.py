@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from netevo.cli import files
 from netevo.cli.options import Flags, json_option, model_command
-from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.output import print_result
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.recording import measure_option
 from netevo.cli.sweeping import simulation_options, varied_model
 from netevo.errors import InputError, unknown
 from netevo.io.clashes import network_files
-
-if TYPE_CHECKING:
-    from netevo.experiments.results import Sweep
 
 
 @model_command
@@ -73,30 +70,4 @@ def command(
     result = sweep(model, variations, progress=True, **options)
     files.draw(plot, lambda: result.plot(show))
     files.draw(heat_map, lambda: result.heat_map(show))
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        _print(result, options["out"])
-
-
-def _print(result: Sweep, out: str | None) -> None:
-    if out is None:
-        # A seed is to be copied, so it gets no separators.
-        print_table(
-            result.columns, ([*(row | {"seed": str(row["seed"])}).values()] for row in result)
-        )
-        click.echo()
-    if out is not None or result.record["runs"] > 1:
-        averaged = ["mean_degree", *result.measures]
-        columns = [*result.parameters, "runs", *averaged, "gamma_theory", "phase"]
-        rows = ([_with_error(point, name) for name in columns] for point in result.summary())
-        print_table(columns, rows)
-        click.echo()
-    fields = {"runs": len(result), **{key: result.record[key] for key in ("nodes", "steps")}}
-    fields |= {"seed": str(result.seed), "table": out}
-    print_fields({key: value for key, value in fields.items() if value is not None})
-
-
-def _with_error(point: dict[str, Any], name: str) -> Any:
-    error = point.get(f"{name}_error")
-    return f"{point[name]:.5g} +- {error:.2g}" if error else point[name]
+    print_result(result, as_json, saved_as=options["out"])

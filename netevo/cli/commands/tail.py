@@ -7,7 +7,7 @@ import click
 import netevo
 from netevo.cli import files
 from netevo.cli.options import SeedNumber, WholeNumber, json_option
-from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.output import print_result
 from netevo.cli.reading import directed_option, reading_options
 from netevo.io.clashes import check_distinct
 
@@ -55,11 +55,4 @@ def command(
     check_distinct({"tail": [file]}, {"--plot": [plot]})
     result = netevo.tail(file, progress=True, **options, **reading)
     files.draw(plot, result.plot)
-    if as_json:
-        print_json(result.to_dict())
-        return
-    print_fields(result.fields())
-    if result.fits:
-        click.echo()
-        print_table(*result.table())
-        click.echo("\nA negative ratio favours that family over the power law, if p is below 0.1.")
+    print_result(result, as_json)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from netevo.cli.options import Flags, WholeNumber, json_option, model_command
-from netevo.cli.output import print_fields, print_json, print_table
+from netevo.cli.output import print_json, print_sections
 from netevo.errors import InputError
+from netevo.support.results import Section
 
 if TYPE_CHECKING:
     from netevo.model import Model
-    from netevo.theory import Prediction
 
 
 @model_command
@@ -50,8 +50,10 @@ def command(
         _print_registry(as_json)
     elif parameter:
         _print_solution(_model_to_solve(flags, parameter), parameter, target, k_max, as_json)
+    elif as_json:
+        print_json(flags.model().theory().to_dict(k_max))
     else:
-        _print_prediction(flags.model().theory(), k_max, as_json)
+        print_sections(flags.model().theory().sections(k_max))
 
 
 def _model_to_solve(flags: Flags, parameter: str) -> Model:
@@ -62,21 +64,6 @@ def _model_to_solve(flags: Flags, parameter: str) -> Model:
         return flags.model(dict.fromkeys(parameter.split("+"), 1))
 
 
-def _print_prediction(prediction: Prediction, k_max: int | None, as_json: bool) -> None:
-    if as_json:
-        print_json(prediction.to_dict(k_max))
-        return
-    columns = {}
-    if k_max is not None and prediction.available:
-        named = {f"p_k ({degree})": one for degree, one in prediction.directions.items()}
-        columns = {name: one.p_k(k_max) for name, one in (named or {"p_k": prediction}).items()}
-    print_fields(prediction.summary())
-    if columns:
-        click.echo()
-        rows = enumerate(zip(*columns.values(), strict=True))
-        print_table(["k", *columns], ([str(k), *(f"{p:.8g}" for p in row)] for k, row in rows))
-
-
 def _print_solution(
     model: Model, parameter: str, target: dict[str, Any], k_max: int | None, as_json: bool
 ) -> None:
@@ -84,11 +71,8 @@ def _print_solution(
     prediction = solution.model and solution.model.theory()
     if as_json:
         print_json(solution.to_dict() | {"prediction": prediction and prediction.to_dict(k_max)})
-        return
-    click.echo(solution)
-    if prediction:
-        click.echo()
-        _print_prediction(prediction, k_max, as_json)
+    else:
+        print_sections([*solution.sections(), *(prediction.sections(k_max) if prediction else ())])
 
 
 def _print_registry(as_json: bool) -> None:
@@ -99,10 +83,10 @@ def _print_registry(as_json: bool) -> None:
         print_json({"entries": [entry.to_dict() for entry in entries]})
         return
     rows = [[entry.name, entry.formula, entry.k0, entry.range] for entry in entries]
-    print_table(["entry", "gamma", "k0", "range"], rows)
     notes: dict[tuple[str, str], list[str]] = {}
     for entry in entries:
         name = f"Table {entry.table}" if entry.table else entry.label
         notes.setdefault((name, entry.source), [entry.where] * bool(entry.where))
-    click.echo()
-    print_fields({name: "; ".join([source, *where]) for (name, source), where in notes.items()})
+    sources = {name: "; ".join([source, *where]) for (name, source), where in notes.items()}
+    table = Section(columns=["entry", "gamma", "k0", "range"], rows=rows)
+    print_sections([table, Section(fields=sources)])

@@ -7,7 +7,7 @@ import click
 import netevo
 from netevo.cli import files
 from netevo.cli.options import PluginCommand, WholeNumber, json_option, seed_option
-from netevo.cli.output import print_json, print_table
+from netevo.cli.output import print_result
 
 
 @click.command(cls=PluginCommand)
@@ -27,17 +27,8 @@ def command(plot: str | None, as_json: bool, **options: Any) -> None:
     Exit status: 1 if any entry disagrees. A true theory does so by chance at most about 1 time in
     100, so repeat a lone failure with another seed.
     """
-    from netevo.validation.all_entries import COLUMNS
-
     files.check_figures(plot)
     validation = netevo.validate(progress=True, **options)
     files.draw(plot, validation.plot)
-    if as_json:
-        print_json(validation.to_dict())
-    else:
-        print_table(COLUMNS, validation.rows())
-        click.echo(
-            f"\n{len(validation.disagreeing)} of {len(validation.comparisons)} disagree; "
-            f"{options['runs']} runs of {options['nodes']:,} nodes each, seed {validation.seed}."
-        )
+    print_result(validation, as_json)
     click.get_current_context().exit(1 if validation.disagreeing else 0)
