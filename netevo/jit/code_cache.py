@@ -16,13 +16,12 @@ import attrs
 from netevo.errors import NetevoError
 from netevo.jit.handovers import Handover
 
-LARGEST_FILE = 2**24
 COMPILED_FOLDERS = ("core", "introspection", "jit", "runtime")
 
 
 @attrs.frozen
 class Object:
-    """An object file, with the calls into Python and the global arrays that its code refers to.
+    """An object file, with the calls into Python that its code makes.
 
     `portable` says that it holds no address of this process.
     """
@@ -32,7 +31,6 @@ class Object:
     portable: bool
     untried: bool = False
     handovers: dict[int, Handover] = attrs.Factory(dict)
-    data: dict[str, Any] = attrs.Factory(dict)
 
 
 def cache_folder() -> Path:
@@ -88,9 +86,8 @@ def read(key: str) -> Object | str | None:
 def write(key: str, entry: Object | str) -> None:
     from netevo.io.files import whole_file
 
-    with suppress(OSError, NetevoError, pickle.PicklingError):  # runs are only slower to start
-        body = pickle.dumps(entry)
-        if len(body) <= LARGEST_FILE:
-            cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-            with whole_file(cache_folder() / f"{name_of(key)}.o") as temporary:
-                temporary.write_bytes(hashlib.sha256(body).digest() + body)
+    body = pickle.dumps(entry)
+    with suppress(OSError, NetevoError):  # without a cache, runs are only slower to start
+        cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        with whole_file(cache_folder() / f"{name_of(key)}.o") as temporary:
+            temporary.write_bytes(hashlib.sha256(body).digest() + body)

@@ -6,16 +6,23 @@ result, or the error, is Python's own.
 """
 
 import ctypes
+import logging
+from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from types import FunctionType
 from typing import Any
 
 import attrs
 
 from netevo.errors import PluginError
+from netevo.jit.interrupts import obey_stop
 from netevo.jit.kinds import Kind, Record
 from netevo.jit.words import Codec, words_at
 
+log = logging.getLogger("netevo")
+NOTICEABLE = 50_000  # calls, which take about a second
+_calls: Counter[int] = Counter()
 HANDOVERS: dict[int, "Handover"] = {}  # those of all loaded code, by the number that it passes
 
 
@@ -39,16 +46,23 @@ def perform(number: int, address: int) -> None:
         values = codec.decode(handover.arguments, words_at(address, handover.arguments.width)[:])
         count = len(values) - len(handover.keywords)
         named = dict(zip(handover.keywords, values[count:], strict=True))
-        result = handover.function(*values[:count], **named)
-        words = codec.encode_result(handover.result, result)
+        words = codec.encode_result(handover.result, handover.function(*values[:count], **named))
         words_at(address, len(words))[:] = words
 
-    # A frame with the hook's file and line, for error messages and tracebacks.
-    code = _IN_HOOK.replace(co_filename=handover.file, co_firstlineno=handover.line)
-    FunctionType(code, {})(call)
+    _from_line(handover.file, handover.line)(call)
+    _calls[number] += 1
+    if _calls[number] == NOTICEABLE and handover.function not in (print, obey_stop):
+        name, place = handover.function.__name__, f"{handover.file}, line {handover.line}"
+        log.warning(
+            f"Python does {name}() for a compiled hook, which is slow if frequent ({place})"
+        )
 
 
-_IN_HOOK = (lambda call: call()).__code__.replace(co_name="<compiled hook>")
+@cache
+def _from_line(file: str, line: int) -> Any:
+    """A function that calls another from a frame with this place, for messages and tracebacks."""
+    code = (lambda call: call()).__code__
+    return FunctionType(code.replace(co_name="<hook>", co_filename=file, co_firstlineno=line), {})
 
 
 def throw(error: Any, *arguments: Any) -> None:

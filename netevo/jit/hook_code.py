@@ -49,11 +49,11 @@ class UsedFields:
     values: dict[str, Any] = attrs.Factory(dict)
     kinds: dict[str, Kind] = attrs.Factory(dict)
     methods: dict[str, FunctionType] = attrs.Factory(dict)
-    functions: dict[str, FunctionType] = attrs.Factory(dict)
+    functions: dict[str, Any] = attrs.Factory(dict)
     unsupported: dict[str, Any] = attrs.Factory(dict)
 
-    def offset(self, name: str) -> int:
-        """In words, within the record that `records.pack` lays out."""
+    def offset(self, name: str = "") -> int:
+        """In words, within the record that `records.pack` lays out. By default, its end."""
         return sum(
             self.kinds[before].width for before in itertools.takewhile(name.__ne__, self.kinds)
         )
@@ -81,6 +81,7 @@ class HookCode:
         self.home = package_of(self.function)
         self.attributes: set[str] = set()
         self.changes: set[Any] = set()  # names that it assigns, and ids of arrays that it holds
+        self.arrays: list[Any] = []  # the global ones
         self.generators: list[Any] = []
         self.obstacle: str | None = None
         self.draws_elsewhere = False
@@ -114,6 +115,11 @@ class HookCode:
         """The digest with line numbers, which compiled code holds for its error messages."""
         return f"{self.digest}{self._lines.hexdigest()}{self._identities or ''}"
 
+    def position_of(self, array: Any) -> int:
+        """Where a global array's words begin. They follow those of the fields."""
+        before = itertools.takewhile(lambda known: known is not array, self.arrays)
+        return sum(2 + 2 * known.ndim for known in before)
+
     def _note(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode())
 
@@ -145,6 +151,7 @@ class HookCode:
         for reference, value in itertools.chain(resolve(function), arguments):
             if helper := helper_function(value, self.home):
                 self._visit(helper, (*callers, function))
+                self._take_decorator(value, helper)
             elif reason := self._read(reference.names, value):
                 self._block(reason, function, reference.line)
 
@@ -166,13 +173,21 @@ class HookCode:
         return None
 
     def _take(self, value: Any) -> None:
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        if isinstance(value, np.ndarray) and (kind := kind_of_input(value)):
             self.changes.add(id(value))
-            self._note(value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest())
+            if not any(value is known for known in self.arrays):
+                self.arrays.append(value)
+            self._note(self.position_of(value), kind.tag, value.shape)
+            self._hash.update(value.tobytes())
         elif isinstance(value, tuple):
-            self._note(len(value), getattr(value, "_fields", None))
+            self._note(len(value))
             for item in value:
                 self._take(item)
+            if type(value) is not tuple:
+                self._take(type(value))
+        elif helper := helper_function(value, self.home):
+            self._visit(helper, ())
+            self._take_decorator(value, helper)
         elif isinstance(value, numbers.Number | str | bytes | np.generic | None):
             self._note(type(value).__name__, value)
         else:
@@ -182,6 +197,12 @@ class HookCode:
             if not label or package not in VERSIONED:
                 self.portable = False
                 self._identities.append(id(value))
+
+    def _take_decorator(self, value: Any, helper: FunctionType) -> None:
+        """A helper that the user compiled with numba has options and frozen globals of its own."""
+        if value is not helper:
+            self.portable = False
+            self._identities.append(id(value))
 
     def _shape(self, owner: Any, depth: int) -> UsedFields:
         shape = UsedFields(owner)
@@ -213,12 +234,13 @@ class HookCode:
             if helper := helper_function(value, self.home):
                 self._note(name)
                 self._visit(helper, ())
+                self._take_decorator(value, helper)
             kind = _kind_of_field(value)
             if varies or not (helper or kind) or (kind is OBJECT and depth == 0):
                 self._note(name, type(value).__name__)
                 shape.unsupported[name] = value
             elif helper:
-                shape.functions[name] = helper
+                shape.functions[name] = value
             elif kind:
                 self._note(name, kind.tag, depth)
                 shape.kinds[name] = kind

@@ -30,7 +30,7 @@ class Unset:
 class Kind:
     cls: type  # what `type()` gives in Python
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 1
 
@@ -49,7 +49,7 @@ class Scalar(Kind):
 
     cls: type
 
-    @property
+    @cached_property
     def width(self) -> int:
         if self.cls in (NoneType, Unset):
             return 0
@@ -63,7 +63,7 @@ class Known(Kind):
     cls: type
     value: Any
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 0
 
@@ -75,7 +75,7 @@ class Record(Kind):
     cls: type
     items: tuple[Kind, ...]
 
-    @property
+    @cached_property
     def width(self) -> int:
         return sum(item.width for item in self.items)
 
@@ -87,7 +87,7 @@ class Series(Kind):
     cls: type
     item: Kind
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 3
 
@@ -108,7 +108,7 @@ class ListOf(Kind):
 class Array(Kind):
     """numba's record of the memory's owner, the address, the shape and the strides.
 
-    Arrays that a hook did not create are not `writeable`, and have no owner.
+    Fields and globals are not `writeable`, and their owner is 0.
     """
 
     dtype: np.dtype[Any]
@@ -116,7 +116,7 @@ class Array(Kind):
     writeable: bool
     cls = np.ndarray
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 2 + 2 * self.ndim
 
@@ -136,7 +136,7 @@ class Either(Kind):
     options: tuple[Kind, ...]
     cls = object
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 1 + max((option.width for option in self.options), default=0)
 

@@ -22,7 +22,6 @@ from netevo.jit.hook_code import Uncompilable
 log = logging.getLogger("netevo")
 _lock = threading.RLock()
 _known: dict[str, "Code"] = {}
-_data: dict[str, Any] = {}  # loaded code points into these arrays
 _engine_failures: list[str] = []
 
 
@@ -103,8 +102,6 @@ def _load(built: Object, symbol: str) -> int:
 
         link.start_runtime()
     handovers.HANDOVERS.update(built.handovers)
-    for name, array in built.data.items():
-        llvm.add_symbol(name, _data.setdefault(name, array).ctypes.data)
     _loader().add_object_file(llvm.ObjectFileRef.from_data(built.code))
     _loader().finalize_object()
     return int(_loader().get_function_address(symbol))

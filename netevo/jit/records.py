@@ -4,17 +4,22 @@ Values travel in the record, not in the code, so changing one compiles nothing.
 """
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from netevo.core.structs import Struct
 from netevo.jit.hook_code import UsedFields
-from netevo.jit.kinds import Address
+from netevo.jit.kinds import Address, Array
 from netevo.jit.words import Codec
 
 
-def pack(shape: UsedFields, struct_of: Callable[[Any], Struct], keep: list[Any]) -> int:
-    """Lay out a shape's values and return their address. `keep` must outlive its use."""
+def pack(
+    shape: UsedFields,
+    struct_of: Callable[[Any], Struct],
+    keep: list[Any],
+    arrays: Sequence[Any] = (),
+) -> int:
+    """Lay out the fields, then the global arrays, and return the address. `keep` keeps it."""
     codec, words = Codec(), []
     for name, kind in shape.kinds.items():
         value = shape.values[name]
@@ -24,5 +29,7 @@ def pack(shape: UsedFields, struct_of: Callable[[Any], Struct], keep: list[Any])
             words.append(pack(value, struct_of, keep))
         else:
             words.append(ctypes.addressof(struct_of(value)))
+    for array in arrays:
+        words += codec.encode(Array(array.dtype, array.ndim, False), array)
     keep += [codec, record := (ctypes.c_int64 * len(words))(*words)]
     return ctypes.addressof(record)

@@ -42,6 +42,7 @@ class Codec:
 
     def __init__(self) -> None:
         self._arrays: list[tuple[Any, int]] = []  # each with the owner of its memory
+        self._is_result = False
 
     def decode(self, kind: Kind, words: Sequence[int]) -> Any:
         match kind:
@@ -86,13 +87,14 @@ class Codec:
                 self._arrays.append((rows, 0))
                 return [rows.ctypes.data, len(rows), 8 * kind.item.width]
             case Array():
-                owner, value = self._share(value) if kind.writeable else (0, value)
+                owner, value = self._share(value) if self._is_result else (0, value)
                 self._arrays.append((value, owner))
                 return [owner, value.ctypes.data, *value.shape, *value.strides]
         return encode_scalar(kind, value)
 
     def encode_result(self, kind: Kind, value: Any) -> list[int]:
         """As `encode`, for a value whose kind the compiler could only predict."""
+        self._is_result = True
         return self.encode(kind if isinstance(kind, Either) else _option_for(kind, value), value)
 
     def _view(self, kind: Array, words: Sequence[int]) -> Any:
@@ -106,8 +108,9 @@ class Codec:
     def _share(self, array: Any) -> tuple[int, Any]:
         """One more reference to the memory that an array views, or else a copy that numba owns."""
         for known, owner in self._arrays:
-            if owner and np.may_share_memory(array, known):
-                words_at(owner, 1)[0] += 1
+            if np.may_share_memory(array, known):
+                if owner:
+                    words_at(owner, 1)[0] += 1
                 return owner, array
         owner = _allocator()(array.nbytes + 1)
         if not owner:

@@ -111,7 +111,9 @@ class Binding:
         hook.net = ctypes.addressof(self._net)
         if self.code:
             hook.code = self.code
-            hook.mechanism = records.pack(self.hook_code.shape, self._struct_of, self._keep)
+            hook.mechanism = records.pack(
+                self.hook_code.shape, self._struct_of, self._keep, self.hook_code.arrays
+            )
         else:
             self._keep.append(_SIGNATURES[self.name == WEIGHT].callback(self._fall_back))
             hook.code = convention.address_of(self._keep[-1])

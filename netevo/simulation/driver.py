@@ -117,8 +117,8 @@ def resume(
                     state.restore(machine, saved)
                 except (LookupError, TypeError, ValueError, OverflowError) as error:
                     raise InputError(
-                        "the saved run is damaged, or its plugins now have other kernels or weights "
-                        f"({error!r}); give a new seed to go on as a new stage"
+                        "the saved run is damaged, or its plugins now have other kernels or "
+                        f"weights ({error!r}); give a new seed to go on as a new stage"
                     ) from error
                 return
             state.restore_slots(machine, saved.slots)

@@ -168,6 +168,7 @@ def test_lists_are_freed(caplog):
             for row in sorted(rows + rows[1:]):
                 best = (row, {*row}) if net.random() < 0.5 else best
                 rows[0] = row[::-1]
+            del rows[0]
             if best is not None:
                 net.degree(best[0].pop())
 
@@ -179,3 +180,51 @@ def test_lists_are_freed(caplog):
     tracemalloc.stop()
     assert "plain Python" not in caplog.text
     assert left <= peak < 5000 * 32 * 2  # less than two empty lists a step
+
+
+TABLES = (np.zeros(2), np.ones(2))
+ROW = TABLES[0][:1]
+
+
+class ReadsAView:
+    @netevo.hookimpl
+    def netevo_step(self, net):
+        net.add_edge(net.add_node(), int(ROW[0]))
+
+
+class WritesItsBase:
+    every = 10
+
+    @netevo.hookimpl
+    def netevo_snapshot(self, net):
+        TABLES[0][0] = net.step
+
+
+def test_a_compiled_hook_sees_a_global_array_change(fallbacks):
+    run = netevo.Model([ReadsAView(), WritesItsBase()]).run(steps=30, start_nodes=1)
+    assert run.edges[:, 1].tolist() == [0] * 10 + [10] * 10 + [20] * 10
+    assert not fallbacks()
+
+
+def test_an_edit_behind_a_tuple_of_functions_takes_effect(hook):
+    for scale in (5, 7):
+        helpers = f"SCALE = {scale}\ndef scaled(k): return SCALE * k\nRULES = (scaled,)"
+        subject = hook("print(RULES[0](i))", helpers)
+        assert (subject.obstacle, subject.run(compiled=True)[0]) == (None, f"{3 * scale}\n")
+
+
+def test_a_helper_with_numbas_decorator_keeps_numbas_meaning(hook):
+    helpers = """
+    import numba
+    half = numba.njit(lambda k: 2**-k)
+    tenths = numba.njit("int64(float64)")(lambda x: 10 / x)
+    """
+    subject = hook("print(half(i), tenths(x))", helpers)
+    assert (subject.obstacle, subject.run(compiled=True, x=3.0)[0]) == (None, "0 3\n")
+    assert subject.check(x=0.0).startswith("ZeroDivisionError")
+
+
+def test_frequent_calls_into_python_are_named(hook, caplog, monkeypatch):
+    monkeypatch.setattr("netevo.jit.handovers.NOTICEABLE", 5)
+    hook("for _ in range(9): np.roll(self.floats, i)").check()
+    assert caplog.text.count("Python does roll() for a compiled hook") == 1

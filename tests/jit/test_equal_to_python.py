@@ -96,6 +96,11 @@ np.where(self.floats > 0, i, x), x in self.floats
 np.linalg.norm(self.floats), np.round(self.floats, 1)
 np.arange(6).reshape(2, 3), np.unique(self.ints)
 bool(self.floats > x)
+np.array([[1 - x, x], [x, i]])[1][j], np.array([[i, j], [1, 2]])[1, 1], np.array([[i], self.ints])
+MATRIX[i, :], MATRIX[:, j:], MATRIX[j:, i], MATRIX @ self.floats[:3], MATRIX.sum(axis=j)
+MATRIX[:, 0].ravel(), np.ascontiguousarray(self.floats[::2]), MATRIX.T.reshape(-1), MATRIX.reshape(6)
+np.isclose(x, y), np.isclose(i, 3.00001), np.round(y), np.finfo(float).eps, np.clip(y, j, i)
+np.bincount(self.ints), np.interp(x, (0, 1), (i, j))
 """
 STATEMENTS = """
 share = list(self.ints); share[0] /= 8; share[j] = None; print(share)
@@ -112,6 +117,8 @@ a = self.floats.copy(); b = a[1:]; b *= 2; a[:1] = i; a[a < 0] = 0; a.sort(); pr
 a = np.arange(6.0); m = a.reshape(2, 3); m[1, j] = x; m[0] += 1; a[1:] = a[:-1]; print(a, m)
 a = np.zeros(2, np.uint8); a[0] = 100 * i; print(a)
 self.mark[0] = i; self.mark[1] = self.mixed[j] > 1; self.mark[2] = x ** y
+d = np.diag(np.ones((2, 2)) * x); e = np.zeros((2, 2)) - 1; print(d, e)
+m = np.zeros((2, 3)); m[i % 2, 1:] = x; m[0, j] += 1; m[1] = 2; m[:, 0] = i; print(m)
 assert i > 0, "not positive"
 assert self.ints[2:]
 print("text", i, x, self.mode, None, sep=", ", end="!\\n")

@@ -30,7 +30,12 @@ SPECIAL_CALLS = {
     np.where: ["b", "b, n, x", "f > 0, f, j"],
     np.arange: ["j", "i, j", "i, 9, j"],
     np.argsort: ["f", "n", "b", "f, kind='mergesort'", "n, kind='mergesort'"],
-    np.bincount: ["n % 9 - 1", "n % 9, minlength=j"],
+    np.interp: ["x, np.arange(len(f)), f", "f, np.sort(n), n * 2.0", "i, np.sort(f), f", "y, f, f"],
+    np.clip: ["f, y, x", "n, j, i", "n, x, 3", "f, 0, j"],
+    np.linspace: ["x, y, j", "i, j, 3", "0, y"],
+    np.digitize: ["x, np.sort(f)", "f, np.sort(n)", "i, f", "n, np.sort(n)[::-1]"],
+    np.sum: ["f", "n", "b", "MATRIX", "MATRIX, axis=j", "f, axis=j"],
+    math.nextafter: ["x, y"],
     math.ldexp: ["x, i"],
     math.gcd: ["i, j"],
     **{

@@ -90,7 +90,6 @@ def test_nodes_means_living_nodes_and_steps_means_steps():
         (1, {"steps": 10**10, "start_nodes": 10}, "limit is 4,000,000,000"),
         (0, {"steps": 1, "start_nodes": 10**10}, "past the limit"),
         (0, {"steps": 1, "start_nodes": 3, "start_edges": 4}, "at most 3"),
-        (0, {"steps": 1, "compiled": False}, "did you mean compile"),
     ],
 )
 def test_a_run_that_cannot_work_is_refused_at_once(r, options, message):

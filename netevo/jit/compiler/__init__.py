@@ -37,4 +37,4 @@ def compile_hook(
         out = hooks.translate(hook_code, names, is_weight, symbol)
     out.library.add_ir_module(out.module)
     built = link.emit(out.library, symbol, symbol, out.owns_arrays)
-    return attrs.evolve(built, untried=True, handovers=out.handovers, data=out.data)
+    return attrs.evolve(built, untried=True, handovers=out.handovers)

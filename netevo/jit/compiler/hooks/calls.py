@@ -8,6 +8,7 @@ from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 from netevo.introspection.bytecode import MISSING, helper_function
 from netevo.jit.compiler.hooks import constants, objects, samples, through_numba
@@ -58,7 +59,13 @@ def _call(out: Emitter, callee: Value, given: list[Value], named: Variables) -> 
             return _apply(out, function, list(values[: len(given)]), by_name)
 
         return out.cases([*given, *named.values()], apply)
-    if helper := helper_function(function, out.home if out.frames[-1].is_plugin else "netevo"):
+    if isinstance(function, Dispatcher):
+        return out.cases(
+            given, lambda *one: through_numba.call_decorated(out, function, one, named)
+        )
+    if helper := helper_function(
+        function, out.hook_code.home if out.frames[-1].is_plugin else "netevo"
+    ):
         return inline(out, helper, given, named)
     if isinstance(function, type) and (made := objects.construct(out, function, given, named)):
         return made

@@ -1,16 +1,16 @@
 """Literals and globals as compiled values."""
 
-import hashlib
 from collections.abc import Hashable
 from typing import Any
 
 import attrs
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 
 from netevo.jit import kinds
 from netevo.jit.compiler.hooks.emitter import Emitter, Refusal, Value, record
-from netevo.jit.compiler.references import BYTE, WORD
+from netevo.jit.compiler.references import WORD
 from netevo.jit.kinds import Array, Known, Scalar, Series
 from netevo.jit.words import Codec, encode_scalar
 
@@ -28,9 +28,10 @@ def of(out: Emitter, value: Any) -> Value:
     if isinstance(kind, Scalar) and cls is not str:
         return Value(kind, tuple(map(WORD, encode_scalar(kind, value))), value)
     if isinstance(kind, Array):
-        array = np.array(value, order="C")
-        sizes = map(WORD, (*array.shape, *array.strides))
-        return Value(kind, (WORD(0), _address(out, array), *sizes))
+        code = out.hook_code
+        if not any(value is array for array in code.arrays):
+            raise Refusal("it reaches an array in a way that the compiler cannot follow")
+        return out.input(kind, out.arguments[0], code.shape.offset() + code.position_of(value))
     if isinstance(kind, Series) and cls is tuple and len(value) > LONGEST_RECORD:
         rows = np.array([Codec().encode(kind.item, item) for item in value], np.int64)
         return Value(kind, (_address(out, rows), WORD(len(rows)), WORD(rows.strides[0])))
@@ -57,8 +58,7 @@ def is_plain_named_tuple(cls: Any) -> bool:
     return replaced <= {"__doc__", "__new__", "__repr__", "__getnewargs__"}
 
 
-def _address(out: Emitter, array: Any) -> Any:
-    symbol = f"netevo_data_{hashlib.sha256(array.tobytes()).hexdigest()[:32]}"
-    out.data[symbol] = array
-    variable = out.module.globals.get(symbol) or ir.GlobalVariable(out.module, BYTE, symbol)
+def _address(out: Emitter, rows: Any) -> Any:
+    data = ir.Constant.literal_array(list(map(WORD, rows.ravel().tolist())))
+    variable = cgutils.global_constant(out.module, "tuple", data)
     return out.builder.ptrtoint(variable, WORD)

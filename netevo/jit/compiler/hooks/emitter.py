@@ -99,7 +99,7 @@ def record(cls: type, items: Sequence[Value]) -> Value:
 def owns_memory(kind: Kind) -> bool:
     if isinstance(kind, Record | Either):
         return any(map(owns_memory, kind.items if isinstance(kind, Record) else kind.options))
-    return isinstance(kind, ListOf) or (isinstance(kind, Array) and kind.writeable)
+    return isinstance(kind, ListOf | Array)
 
 
 @attrs.define
@@ -117,7 +117,7 @@ class Emitter:
     def __init__(
         self, findings: Findings, hook_code: HookCode, is_weight: bool, symbol: str
     ) -> None:
-        self.findings, self.home, self.is_weight = findings, hook_code.home, is_weight
+        self.findings, self.hook_code, self.is_weight = findings, hook_code, is_weight
         self.context = cpu_target.target_context
         self.library = Deferred(self.context.codegen(), symbol)
         self.module = self.context.create_module(symbol)
@@ -128,7 +128,6 @@ class Emitter:
         self.builder = ir.IRBuilder(self.function.append_basic_block())
         self._exchange = self.builder.alloca(WORD, HANDOVER_WORDS)
         self.handovers: dict[int, Handover] = {}
-        self.data: dict[str, Any] = {}  # global arrays, by symbol
         self.frames: list[Any] = []  # the calls being inlined, outermost first
         self.owns_arrays = False
         self.refusal: str | None = None
@@ -171,6 +170,11 @@ class Emitter:
         cell = StoredScalar(ctypes.c_int64, label)
         for number, word in enumerate(words):
             cell.store(self.context, self.builder, self.pointer(address, number), word, types.int64)
+
+    def input(self, kind: Kind, record: Any, offset: int) -> Value:
+        """A field or a global array, from a record that `records.pack` laid out."""
+        words = self.load(self.builder.add(record, WORD(8 * offset)), kind.width, "parameter")
+        return Value(kind, (WORD(0), *words[1:]) if isinstance(kind, Array) else words)
 
     def pointer(self, address: Any, words_on: int = 0) -> Any:
         return self.builder.gep(self.builder.inttoptr(address, POINTER), [WORD(8 * words_on)])
@@ -277,6 +281,7 @@ class Emitter:
     ) -> Value:
         """Have Python make this call. With a `result` of NEVER, the call must raise."""
         given, builder = record(tuple, arguments), self.builder
+        self.owns_arrays |= owns_memory(result)
         if max(given.kind.width, result.width) > HANDOVER_WORDS:
             raise Refusal("it passes a very long tuple")
         name = f"{self.function.name} {len(self.handovers)}"
@@ -320,14 +325,9 @@ class Emitter:
             for item in value.items:
                 self._count(item, change)
         elif isinstance(kind, Array):
-            # One thread holds the array, so only its last release needs numba's atomic code.
-            owner, self.owns_arrays = value.words[0], True
-            references = builder.add(*self.load(owner, 1, "array references"), WORD(change))
-            with builder.if_else(builder.icmp_signed("==", references, WORD(0))) as (last, other):
-                with last:
-                    self.external("NRT_decref", ir.VoidType(), self.pointer(owner))
-                with other:
-                    self.store(owner, [references], "array references")
+            self.owns_arrays |= kind.writeable
+            with builder.if_then(self.bit(value)):
+                self._count_owner(value.words[0], change)
         else:
             references = builder.add(self.header(value, REFERENCES), WORD(change))
             self.set_header(value, REFERENCES, references)
@@ -335,6 +335,16 @@ class Emitter:
                 with builder.if_then(builder.icmp_signed("==", references, WORD(0))):
                     builder.call(self._destructor(kind), value.words)
         return record(tuple, [])
+
+    def _count_owner(self, owner: Any, change: int) -> None:
+        """One thread holds an array, so only its last release needs numba's atomic code."""
+        builder = self.builder
+        references = builder.add(*self.load(owner, 1, "array references"), WORD(change))
+        with builder.if_else(builder.icmp_signed("==", references, WORD(0))) as (last, other):
+            with last:
+                self.external("NRT_decref", ir.VoidType(), self.pointer(owner))
+            with other:
+                self.store(owner, [references], "array references")
 
     def _destructor(self, kind: ListOf) -> Any:
         name = f"free_list_{kind.number}"

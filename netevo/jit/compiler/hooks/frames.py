@@ -178,7 +178,7 @@ class Frame:
                 case ir.SetItem():
                     self._do(operator.setitem, *self._get(step.target, step.index, step.value))
                 case ir.DelItem():
-                    self._do(operator.delitem, *self._get(step.target, step.index))
+                    out.release(self._do(operator.delitem, *self._get(step.target, step.index)))
                 case ir.Jump():
                     self._jump(step.target, variables, owned)
                 case ir.Branch():
@@ -260,7 +260,9 @@ class Frame:
                 return self.variables["has item"]
             case ir.Expr(op="getiter"):
                 return out.cases(self._get(source.value), self._cursor)
-            case ir.Expr(op="make_function") if not source.defaults:
+            case ir.Expr(op="make_function"):
+                if source.defaults:
+                    raise Refusal("it has an inner function with a default argument")
                 return constants.known(Inner(source.code, self.path))
         owned.append(self._compute(source, owned))
         return owned[-1]
@@ -299,7 +301,7 @@ class Frame:
                 return out.cases(
                     self._get(source.vararg), lambda rest: self.call(out, callee, _spread(rest), {})
                 )
-        raise Refusal("it has an expression that does not compile, such as * or ** in a call")
+        raise Refusal("it uses * or ** in a way that does not compile")
 
     def _cursor(self, items: Value) -> Value:
         return (

@@ -3,6 +3,7 @@
 import inspect
 import operator
 from contextlib import suppress
+from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -24,7 +25,6 @@ from netevo.jit.handovers import as_float, throw
 from netevo.jit.hook_code import UsedFields
 from netevo.jit.kinds import (
     BOOL,
-    FLOAT,
     HUGE,
     INT,
     NEVER,
@@ -68,7 +68,9 @@ def _attribute(out: Emitter, _: Any, owner: Value, attribute: Value) -> Value | 
     if isinstance(kind, Address):
         member = _member_of_self if isinstance(kind.target, UsedFields) else _member_of_struct
         return member(out, owner, name)
-    if isinstance(owner.constant, ModuleType) and hasattr(owner.constant, name):
+    if isinstance(owner.constant, ModuleType | np.finfo | np.iinfo) and hasattr(
+        owner.constant, name
+    ):
         return constants.of(out, getattr(owner.constant, name))
     fields = (
         ("start", "stop", "step")
@@ -108,15 +110,15 @@ def _member_of_self(out: Emitter, owner: Value, name: str) -> Value:
     if name in shape.methods:
         return record(Bound, [constants.known(Method(shape.methods[name])), owner])
     if name in shape.functions:
-        return constants.known(Method(shape.functions[name]))
+        return constants.known(shape.functions[name])
     if name not in shape.kinds:
         raise Refusal(_why_unsupported(name, shape.unsupported.get(name, MISSING)))
-    kind, address = shape.kinds[name], out.builder.add(*owner.words, WORD(8 * shape.offset(name)))
+    kind = shape.kinds[name]
     if isinstance(kind, Address):
         column = OwnColumn if out.is_weight else Column
         struct = {"kernel": Sampler, "state": column}.get(kind.target)
         kind = Address(ENGINE.struct_type(struct) if struct else shape.values[name])
-    return Value(kind, out.load(address, kind.width, "parameter"))
+    return out.input(kind, owner.words[0], shape.offset(name))
 
 
 def _why_unsupported(name: str, value: Any) -> str:
@@ -164,7 +166,9 @@ def call_engine(out: Emitter, unit: Unit, given: list[Value], named: dict[str, V
     with out.builder.if_then(status.is_error, likely=False), suppress(Unreachable):
         out.hand_over(raise_pending, [], NEVER)  # which adds the hook's line
     result_type = compiled.signature.return_type
-    return through_numba.from_numba(out, _kind_of_result(result_type), result_type, result)
+    kind = through_numba.kind_of_result(result_type)
+    kind = Series(tuple, INT) if isinstance(kind, Array) else kind  # as `primitives.window` gives
+    return through_numba.from_numba(out, kind, result_type, result)
 
 
 def _engine_argument(out: Emitter, value: Value, annotation: Any) -> tuple[Any, Any]:
@@ -184,22 +188,21 @@ def _engine_argument(out: Emitter, value: Value, annotation: Any) -> tuple[Any, 
     return value.kind.target, out.builder.inttoptr(value.words[0], POINTER)
 
 
-def _kind_of_result(numba_type: Any) -> Kind:
-    if isinstance(numba_type, types.BaseTuple):
-        return Record(tuple, tuple(map(_kind_of_result, numba_type)))
-    if isinstance(numba_type, types.Array):
-        return Series(tuple, INT)
-    plain = {types.boolean: BOOL, types.int64: INT, types.float64: FLOAT, types.none: NONE}
-    return plain[types.unliteral(numba_type)]
-
-
 def write_print(out: Emitter, given: list[Value], named: dict[str, Value]) -> Value:
     values = [*given, *named.values()]
     samples.check_passable(record(tuple, values).kind)
     return out.hand_over(print, values, NONE, named)
 
 
+@cache
+def _limits(cls: Any, dtype: Any) -> Any:
+    """One object for each type, so that every pass sees the same kind."""
+    return cls(dtype)
+
+
 def construct(out: Emitter, cls: type, given: list[Value], named: dict[str, Value]) -> Value | None:
+    if cls in (np.finfo, np.iinfo) and len(given) == 1 and isinstance(given[0].kind, Known):
+        return constants.known(_limits(cls, given[0].constant))
     if issubclass(cls, BaseException) and not named:
         return out.retain(record(Raised, [constants.known(cls), *given]))
     if constants.is_plain_named_tuple(cls):

@@ -1,6 +1,7 @@
 """Learning the type of an operation's result by doing it in Python, on sample values."""
 
 import math
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
@@ -16,6 +17,7 @@ from netevo.jit.kinds import HUGE, Array, Either, Kind, Known, ListOf, Record, S
 MOST_SAMPLES = 5000
 LONGEST_SAMPLE = 4096
 WRITES = "it writes to an array or list that it did not create; compiled hooks use node state"
+WRONG_INDEX = "integer|scalar variable|too many indices"
 PLAIN_OBJECTS = (str, type, np.dtype, type(...))
 
 
@@ -38,8 +40,8 @@ def result_kind(
         if isinstance(result, Exception):
             if "read-only" in str(result):
                 raise Refusal(WRITES)
-            is_index_type = isinstance(result, IndexError) and "integer" in str(result)
-            only_types_fail &= isinstance(result, TypeError) or is_index_type
+            is_index_type = isinstance(result, IndexError) and re.search(WRONG_INDEX, str(result))
+            only_types_fail &= isinstance(result, TypeError) or bool(is_index_type)
         elif kind := kinds.kind_of(result):
             found.add(kind)
         else:
@@ -142,8 +144,12 @@ def _of(kind: Kind, length: int, most: int | None = None) -> list[Any]:
         case Array():
             array = (np.arange(length**kind.ndim) % max(length, 1)).astype(kind.dtype)
             array = array.reshape((length,) * kind.ndim)
-            array.flags.writeable = kind.writeable
-            return [array]
+            # Whether a result is a view or a copy can depend on the layout.
+            layouts = [array, np.stack([array, array], axis=-1)[..., 0], array.T]
+            layouts += [array[:1]] * (kind.ndim > 1) if kind.ndim else []
+            for one in layouts:
+                one.flags.writeable = kind.writeable
+            return layouts[:most]
     if kind == HUGE:
         return []
     if cls is str or not kind.width:

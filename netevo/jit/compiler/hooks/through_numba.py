@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,11 +13,11 @@ from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import as_dtype
 
 from netevo.jit.compiler.hooks import samples
-from netevo.jit.compiler.hooks.emitter import DOUBLE, Emitter, Require, Value, record
+from netevo.jit.compiler.hooks.emitter import DOUBLE, Emitter, Refusal, Require, Value, record
 from netevo.jit.compiler.hooks.rules import COMPARISONS, is_fixed_tuple
 from netevo.jit.compiler.references import WORD
 from netevo.jit.compiler.translate import ENGINE
-from netevo.jit.kinds import NEVER, Array, Kind, Known, Record, Scalar
+from netevo.jit.kinds import BOOL, FLOAT, INT, NEVER, NONE, Array, Kind, Known, Record, Scalar
 
 
 def _named(owner: Any, names: str) -> list[Any]:
@@ -28,7 +28,7 @@ MATH = _named(
     math,
     """exp exp2 expm1 log log2 log10 log1p sqrt pow sin cos tan asin acos atan atan2 sinh cosh tanh
     asinh acosh atanh erf erfc gamma lgamma hypot fabs copysign degrees radians isnan isinf isfinite
-    gcd ldexp frexp""",
+    gcd ldexp frexp nextafter""",
 )
 UFUNCS = _named(
     np,
@@ -43,21 +43,23 @@ ON_ARRAYS = [
 ]
 # The most positional arguments with which numba's version is used. Tests hold each to NumPy's.
 COMPUTING: dict[Any, int] = {
-    **dict.fromkeys(_named(np, "sum prod mean std var median cumsum cumprod diff"), 1),
+    **dict.fromkeys(_named(np, "sum prod mean std var median average nansum nanprod"), 1),
+    **dict.fromkeys([np.cumsum, np.cumprod, np.diff], 1),
+    **dict.fromkeys([np.interp, np.clip, np.linspace], 3),
     **{function: getattr(function, "nin", 2) for function in (*MATH, *UFUNCS, *ON_ARRAYS)},
 }
 ARRANGING: dict[Any, int] = {
     **dict.fromkeys(_named(np, "min max amin amax argmin argmax any all count_nonzero"), 1),
-    **dict.fromkeys(_named(np, "nonzero flatnonzero sort argsort unique bincount copy"), 1),
+    **dict.fromkeys(_named(np, "nonzero flatnonzero sort argsort unique copy"), 1),
     **dict.fromkeys(_named(np, "concatenate zeros_like ones_like empty_like"), 1),
-    **dict.fromkeys(_named(np, "zeros ones empty full searchsorted append"), 2),
+    **dict.fromkeys(_named(np, "zeros ones empty full searchsorted append digitize"), 2),
     **dict.fromkeys(_named(np, "where arange"), 3),
 }
 KEYWORDS = {
     "dtype": _named(np, "zeros ones empty zeros_like ones_like empty_like"),
+    "axis": [np.sum],
     "side": [np.searchsorted],
     "kind": [np.argsort],
-    "minlength": [np.bincount],
 }
 # They keep no state, change no list, and the type of their result does not depend on values.
 BY_PYTHON = _named(
@@ -68,7 +70,7 @@ BY_PYTHON = _named(
     extract select clip round around dot vdot inner outer cross kron trace convolve correlate interp
     average ptp percentile quantile nansum nanmean nanmin nanmax nanstd nanvar nanmedian nancumsum
     nanargmin nanargmax nan_to_num cov corrcoef argwhere partition argpartition digitize histogram
-    isin intersect1d union1d setdiff1d setxor1d ediff1d array_equal allclose isclose fill_diagonal
+    bincount isin intersect1d union1d setdiff1d setxor1d ediff1d array_equal allclose isclose fill_diagonal
     triu_indices tril_indices shape size ndim sinc trapezoid polyval""",
 ) + _named(np.linalg, "norm det inv solve pinv eigh eigvalsh matrix_power matrix_rank")
 METHODS = _named(
@@ -132,6 +134,39 @@ def call(out: Emitter, function: Any, given: list[Value], named: dict[str, Value
     return out.guarded(write, by_python)
 
 
+def call_decorated(out: Emitter, helper: Any, given: Sequence[Value], named: Any) -> Value:
+    """A helper that the user compiled with numba means what numba makes of it, as from Python."""
+    try:
+        if named or not all(_dtype(value.kind) in NATIVE_TYPES for value in given):
+            raise TypeError
+        kinds = tuple(_numba_type(value.kind) for value in given)
+        signature = numba.typeof(helper).get_call_type(out.context.typing_context, kinds, {})
+        compiled = helper.overloads[signature.args]
+        kind = kind_of_result(signature.return_type)
+    except Exception:  # numba reports what it cannot type in many ways
+        raise Refusal(f"{helper.__name__}() has numba's decorator; it needs none") from None
+
+    def write(require: Require) -> Value:
+        triples = zip(given, kinds, signature.args, strict=True)
+        arguments = [out.context.cast(out.builder, to_numba(out, v), *pair) for v, *pair in triples]
+        status, result = run(out, compiled, arguments)
+        require(out.builder.not_(status.is_error))
+        return from_numba(out, kind, signature.return_type, result)
+
+    out.owns_arrays = True
+    return out.guarded(write, lambda: out.hand_over(helper, given, NEVER))
+
+
+def kind_of_result(numba_type: Any) -> Kind:
+    """The kind in which numba gives a value to Python."""
+    if isinstance(numba_type, types.BaseTuple):
+        return Record(tuple, tuple(map(kind_of_result, numba_type)))
+    if isinstance(numba_type, types.Array):
+        return Array(as_dtype(numba_type.dtype), numba_type.ndim, numba_type.mutable)
+    plain = {types.boolean: BOOL, types.int64: INT, types.float64: FLOAT, types.none: NONE}
+    return plain[types.unliteral(numba_type)]
+
+
 def _is_finite(number: float) -> bool:
     return math.isfinite(number)
 
@@ -163,6 +198,12 @@ def _agrees(function: Any, given: list[Value], named: dict[str, Value], result: 
             and (bool(arrays) or function not in ON_ARRAYS)
         )
     if function is np.argsort and not (named and named["kind"].constant == "mergesort"):
+        return False
+    if function in (np.interp, np.linspace, np.digitize):
+        return len(leaves) == len(given) and all(array.ndim == 1 for array in arrays)
+    if function is np.median and not has_floats:  # numba adds the middle two as whole numbers
+        return False
+    if function is np.clip and len(arrays) > 1:
         return False
     if function is np.arange:
         return all(_dtype(leaf) == np.int64 for leaf in leaves)

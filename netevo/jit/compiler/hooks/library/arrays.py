@@ -1,5 +1,6 @@
 """Indexing and changing arrays, and NumPy's functions on lists. Rarer forms are left to Python."""
 
+import math
 import operator
 from typing import Any
 
@@ -24,16 +25,6 @@ def _is_whole(index: Any) -> bool:
     return isinstance(index, (int, np.integer)) and not isinstance(index, bool)
 
 
-def _all_within(array: Any, index: Any) -> bool:
-    """Whether a tuple of whole numbers points into an array."""
-    if len(index) > array.ndim:
-        return False
-    for axis, position in enumerate(index):
-        if not _is_whole(position) or not -array.shape[axis] <= position < array.shape[axis]:
-            return False
-    return True
-
-
 def _is_plain(index: Any) -> bool:
     return not index or (_is_whole(index[0]) and _is_plain(index[1:]))
 
@@ -44,17 +35,23 @@ def _walk(array: Any, index: Any) -> Any:
 
 @rule(operator.getitem)
 def _item_by_tuple(array: Array, index: FixedTuple) -> Any:
-    if 0 < len(index) <= array.ndim and _is_plain(index) and _all_within(array, index):
+    if 0 < len(index) <= array.ndim and _is_plain(index[:-1]) and _is_basic(index[-1]):
         return _walk(array, index)
+    if len(index) == array.ndim == 2 and isinstance(index[0], slice) and _is_basic(index[1]):
+        return array[index[0]].T[index[1]].T
     return in_python(operator.getitem, array, index)
 
 
 @rule(operator.setitem)
-def _set_by_tuple(array: Array, index: FixedTuple, value: Real) -> None:
-    if 0 < len(index) == array.ndim and _is_plain(index) and _all_within(array, index):
+def _set_by_tuple(array: Array, index: FixedTuple, value: Real | Array) -> None:
+    if 0 < len(index) <= array.ndim and _is_plain(index[:-1]) and _is_basic(index[-1]):
         _walk(array, index[:-1])[index[-1]] = value
     else:
         in_python(operator.setitem, array, index, value)
+
+
+def _is_basic(index: Any) -> bool:
+    return _is_whole(index) or isinstance(index, slice)
 
 
 def _selects(array: Any, index: Any) -> bool:
@@ -151,12 +148,27 @@ def _array(items: Plain, /) -> Any:
 
 @rule(_filled)
 def _filled_with_numbers(items: Plain, first: Real) -> Any:
+    is_mixed = has_floats = False
     for one in items:
-        if type(one) is not type(first):
-            return in_python(np.array, items)
-    array = np.empty(len(items), type(first))
+        is_mixed |= type(one) is not type(first)
+        has_floats |= isinstance(one, float)
+    if is_mixed and not (has_floats and all([isinstance(one, (int, float)) for one in items])):
+        return in_python(np.array, items)
+    array = np.empty(len(items), float) if is_mixed else np.empty(len(items), type(first))
     _copy_into(array, items)
     return array
+
+
+@rule(_filled)
+def _filled_with_rows(rows: Plain, first: Plain) -> Any:
+    if all([isinstance(row, (list, tuple)) and len(row) == len(first) for row in rows]):
+        flat = np.array([one for row in rows for one in row])
+        if flat.ndim == 1:
+            matrix = np.empty((len(rows), len(first)), flat.dtype)
+            for position in range(len(flat)):
+                matrix[divmod(position, len(first))] = flat[position]
+            return matrix
+    return in_python(np.array, rows)
 
 
 @rule(_filled)
@@ -174,7 +186,7 @@ def _array_of_type(items: Plain, /, dtype: type) -> Any:
     return array
 
 
-@rule(*OF_ONE_ARRAY)
+@rule(*OF_ONE_ARRAY, np.bincount, np.linalg.norm)
 def _of_list(operation: Any, items: Plain, /) -> Any:
     return operation(np.array(items))
 
@@ -193,6 +205,56 @@ def _forward(method: Any, function: Any) -> None:
 for _method in through_numba.METHODS:
     if getattr(np, _method.__name__, None) in OF_ONE_ARRAY and _method is not np.ndarray.sort:
         _forward(_method, getattr(np, _method.__name__))
+
+
+@rule(np.ndarray.sum)
+def _sum_along(array: Array, /, axis: int) -> Any:
+    return np.sum(array, axis=axis)
+
+
+@rule(np.ndarray.clip)
+def _clip(array: Array, low: Real, high: Real, /) -> Any:
+    return np.clip(array, low, high)
+
+
+@rule(np.clip)
+def _clip_number(number: Real, low: Real, high: Real, /) -> Any:
+    return np.minimum(np.maximum(number, low), high)
+
+
+@rule(np.interp)
+def _interpolate(x: Any, points: Plain, values: Plain, /) -> Any:
+    return np.interp(x, np.array(points), np.array(values))
+
+
+@rule(np.round, np.around)
+def _round(operation: Any, numbers: float | Array, decimals: int = 0, /) -> Any:
+    if (isinstance(numbers, float) or numbers.dtype == "float64") and 0 <= decimals <= 15:
+        return np.rint(numbers * 10.0**decimals) / 10.0**decimals
+    return in_python(operation, numbers, decimals)
+
+
+@rule(np.isclose)
+def _is_close(first: int | float, second: int | float, /) -> Any:
+    is_near = abs(first - second) <= 1e-8 + 1e-5 * abs(second) and math.isfinite(second)
+    return np.bool_(is_near or first == second)
+
+
+@rule(np.linalg.norm)
+def _norm(array: Array, /) -> Any:
+    if array.dtype == "float64":
+        return np.sqrt(np.sum(array * array))
+    return in_python(np.linalg.norm, array)
+
+
+@rule(np.bincount)
+def _count(values: Array, /, *, minlength: int = 0) -> Any:
+    if values.ndim != 1 or values.dtype != "int64" or minlength < 0 or np.any(values < 0):
+        return in_python(np.bincount, values, None, minlength)
+    counts = np.zeros(max(int(values.max()) + 1 if len(values) else 0, minlength), np.intp)
+    for value in values:
+        counts[value] += 1
+    return counts
 
 
 @rule(np.ndarray.searchsorted)
@@ -230,7 +292,7 @@ def _order(array: Array, /) -> Any:
 
 @rule(np.dot, np.ndarray.dot, operator.matmul)
 def _dot(operation: Any, first: Array, second: Array, /) -> Any:
-    is_plain = first.dtype == "float64" and first.ndim == second.ndim == 1
-    if is_plain and len(first) == len(second):
-        return np.sum(first * second)
+    if first.dtype == "float64" and first.ndim in (1, 2) and second.ndim == 1:  # noqa: SIM102
+        if first.shape[-1] == len(second):
+            return np.sum(first * second) if first.ndim == 1 else np.sum(first * second, axis=1)
     return in_python(operation, first, second)
