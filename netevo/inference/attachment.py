@@ -10,8 +10,9 @@ from scipy import special
 
 from netevo.inference.bins import Bins
 from netevo.inference.likelihood import ProcessTerm
-from netevo.inference.optimum import Z_95, Values
+from netevo.inference.optimum import Values
 from netevo.inference.timeline import Floats, Ints
+from netevo.support.intervals import Z_95
 
 BIN_RATIO = 1.5
 FEWEST_EXPECTED = 10

@@ -14,8 +14,8 @@ from netevo.inference.optimum import (
     Optimum,
     Unknown,
     Values,
+    interval_of,
     maximise,
-    profile_interval,
 )
 from netevo.inference.processes import EDGE_DELETION, EXTERNAL, INTERNAL, NODE_DELETION
 
@@ -101,7 +101,7 @@ class Kernels:
         return fits | {widest.name: self.fit(self.widest, start, *ends)}
 
     def interval(self, best: Optimum, key: Key) -> Interval:
-        low, high = profile_interval(self.likelihood, self.likelihood.size, best, key)
+        low, high = interval_of(self.likelihood, self.likelihood.size, best, key)
         if key[1] == "alpha" and key[0] in self.terms:
             return (low if low > -LARGEST_POWER else -math.inf), (
                 high if high < LARGEST_POWER else math.inf

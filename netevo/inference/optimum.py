@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable, Mapping
 
@@ -10,11 +9,12 @@ import attrs
 import numpy as np
 from scipy import optimize
 
+from netevo.support.intervals import profile_interval
+
 Key = tuple[str, str]
 Values = Mapping[Key, float]
 Interval = tuple[float, float]
 
-Z_95 = 1.959964
 # The search stops this many units out. An interval that gets there is reported as unbounded.
 _FAR = 1e7
 
@@ -26,6 +26,10 @@ class Unknown:
     low: float = -math.inf
     high: float = math.inf
     unit: float = 1.0
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.squeeze(self.low), self.squeeze(self.high)
 
     def squeeze(self, value: float) -> float:
         return math.asinh(min(max(value / self.unit, -_FAR), _FAR))
@@ -67,14 +71,14 @@ def maximise(
         loss,
         np.array([unknown.squeeze(start[key]) for key, unknown in free.items()]),
         method="L-BFGS-B",
-        bounds=[(each.squeeze(each.low), each.squeeze(each.high)) for each in free.values()],
+        bounds=[each.bounds for each in free.values()],
         options={"ftol": 1e-5 / size, "gtol": 1e-4 / size, "eps": 1e-7, "maxiter": 200},
     )
     best = values(found.x)
     return Optimum(best, free, function(best))
 
 
-def profile_interval(
+def interval_of(
     function: Callable[[Values], float], size: float, best: Optimum, key: Key
 ) -> Interval:
     """The values of one parameter that a 5% likelihood-ratio test keeps, the others being free."""
@@ -83,27 +87,16 @@ def profile_interval(
     centre = unknown.squeeze(best.values[key])
     reached = {centre: best.values}
 
-    @functools.cache
-    def distance(position: float) -> float:
-        """How many standard errors lie between the best value and this one."""
+    def statistic(position: float) -> float:
         nearest = reached[min(reached, key=lambda known: abs(known - position))]
         found = maximise(function, size, others, {**nearest, key: unknown.stretch(position)})
         reached[position] = found.values
-        return math.sqrt(min(best.gain_over(found), 1e4))
+        return min(best.gain_over(found), 1e4)
 
-    def miss(position: float) -> float:
-        gap = distance(position) - Z_95
-        return 0.0 if abs(gap) < 0.01 else gap
-
-    def end(limit: float) -> float:
-        room, way = abs(unknown.squeeze(limit) - centre), math.copysign(1, limit - best.values[key])
-        inside, step = 0.0, min(2 / math.sqrt(size), room)
-        while miss(centre + way * step) < 0:
-            if step >= room:
-                return limit
-            growth = 1.003 * Z_95 / max(distance(centre + way * step), 0.2)
-            inside, step = step, min(step * growth, room)
-        root = optimize.brentq(miss, centre + way * inside, centre + way * step, xtol=1e-9)
-        return unknown.stretch(root)
-
-    return end(unknown.low), end(unknown.high)
+    low, high = profile_interval(
+        statistic, centre, unknown.bounds, first_step=2 / math.sqrt(size), slack=0.01
+    )
+    return (
+        unknown.low if low is None else unknown.stretch(low),
+        unknown.high if high is None else unknown.stretch(high),
+    )

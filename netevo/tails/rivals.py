@@ -1,19 +1,18 @@
 """Each family's fit, its profile-likelihood intervals, and its test against the power law."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import attrs
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
-from scipy.special import chdtrc, chdtri, ndtr
+from scipy.optimize import minimize_scalar
+from scipy.special import chdtrc, ndtr
 
+from netevo.support.intervals import profile_interval
 from netevo.tails.families import Family, families
 from netevo.tails.histogram import Floats, Histogram
 
 Interval = tuple[float | None, float | None]
-_DROP = chdtri(1, 0.05) / 2  # The fall in log-likelihood at the ends of a 95% interval.
 
 
 @attrs.frozen
@@ -72,30 +71,25 @@ def _fit(family: Family, tail: Histogram, k_min: int) -> FamilyFit:
     last = len(parameters) - 1
     lowest, best = profile(last, _least(lambda at: profile(last, at)[0], parameters[last].bounds))
 
-    def interval_end(index: int, bound: float) -> float | None:
-        @functools.cache
-        def excess(position: float) -> float:
-            # The root of the rise is nearly linear, which the root search likes.
-            rise = profile(index, position)[0] - lowest
-            return float(np.sqrt(max(rise, 0)) - np.sqrt(_DROP))
+    def interval(index: int) -> Interval:
+        def statistic(position: float) -> float:
+            return 2 * (profile(index, position)[0] - lowest)
 
-        if excess(bound) <= 0:
-            return None
-        end = brentq(excess, best[index], bound, xtol=1e-5)
-        if last and not family.closed:
-            other = profile(index, end)[1][1 - index]
-            if np.isclose(other, parameters[1 - index].bounds, atol=1e-3).any():
-                return None  # The edge of the search stopped it, and not the data.
-        return parameters[index].value(end)
+        def value(end: float | None) -> float | None:
+            if end is not None and last and not family.closed:
+                other = profile(index, end)[1][1 - index]
+                if np.isclose(other, parameters[1 - index].bounds, atol=1e-3).any():
+                    return None  # The edge of the search stopped it, and not the data.
+            return None if end is None else parameters[index].value(end)
+
+        ends = profile_interval(statistic, best[index], parameters[index].bounds, precision=1e-5)
+        return value(ends[0]), value(ends[1])
 
     return FamilyFit(
         family,
         k_min,
         {each.name: each.value(at) for each, at in zip(parameters, best, strict=True)},
-        {
-            each.name: (interval_end(index, each.bounds[0]), interval_end(index, each.bounds[1]))
-            for index, each in enumerate(parameters)
-        },
+        {each.name: interval(index) for index, each in enumerate(parameters)},
         log_likelihood=-lowest,
         bic=2 * lowest + len(parameters) * float(np.log(tail.size)),
     )
