@@ -22,10 +22,6 @@ def _as_edges(edges: Any) -> NDArray[np.int32]:
     return np.asarray(edges, dtype=np.int32).reshape(-1, 2)
 
 
-def _as_text(labels: Labels) -> list[str]:
-    return list(map(str, labels.tolist() if isinstance(labels, np.ndarray) else labels))
-
-
 @attrs.frozen(eq=False)
 class NetworkData:
     """A network at one moment, with nodes numbered from 0 to `node_count` - 1.
@@ -52,21 +48,8 @@ class NetworkData:
     @property
     def names(self) -> list[str]:
         """Each node's name, as text."""
-        return _as_text(np.arange(self.node_count) if self.labels is None else self.labels)
-
-    def text_labels(self) -> Sequence[str]:
-        """The labels, unless they are whole numbers, which any file can hold."""
-        labels = self.labels
-        if labels is None or (isinstance(labels, np.ndarray) and labels.dtype.kind in "iu"):
-            return ()
-        return (
-            labels if isinstance(labels, list) and set(map(type, labels)) == {str} else self.names
-        )
-
-    def texts(self) -> list[str]:
-        """All the text that a file must hold: labels, and attributes' names and values."""
-        worded = (values for values in self.node_attributes.values() if values.dtype.kind in "OSU")
-        return [*self.text_labels(), *self.node_attributes, *chain(*map(_as_text, worded))]
+        labels = range(self.node_count) if self.labels is None else self.labels
+        return list(map(str, labels.tolist() if isinstance(labels, np.ndarray) else labels))
 
     def degrees(self, by: str = "total") -> NDArray[np.int64]:
         """Each node's `total`, `in` or `out` degree. A loop adds two to the total."""

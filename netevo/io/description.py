@@ -11,7 +11,6 @@ from attrs.validators import instance_of
 from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.io.files import reporting
-from netevo.io.formulas import first_formula
 
 FORMAT_VERSION = 1
 
@@ -39,12 +38,6 @@ class Description:
     def of(cls, data: NetworkData) -> "Description":
         kinds = {name: kind_of(values) for name, values in data.node_attributes.items()}
         return cls(bool(data.directed), data.edge_count, kinds, dict(data.metadata))
-
-    @classmethod
-    def of_tables(cls, data: NetworkData) -> "Description":
-        """The record of a network that is written as tables, wholly or in part."""
-        escaped = first_formula(data.texts()) is not None
-        return attrs.evolve(cls.of(data), escaped=escaped, empty_name="" in data.text_labels())
 
     @classmethod
     def from_json(cls, text: str | bytes, path: Path | str) -> "Description":

@@ -19,6 +19,7 @@ from netevo.io.events import history_of
 from netevo.io.files import FileSet, PathLike, check_writable
 from netevo.io.forks import check_not_forked
 from netevo.io.formats import FORMATS, Format
+from netevo.io.formats.fields import FileView
 from netevo.io.formulas import SPREADSHEET_ENDINGS, first_formula, note_escapes
 from netevo.io.graphs import network_of_graph
 from netevo.io.node_table import (
@@ -69,27 +70,27 @@ def write_network(data: NetworkData, path: PathLike) -> None:
     What the format has no room for goes into a node table and a `.meta.json` beside it. All the
     files appear once all are written, and none does if one fails.
     """
-    path = Path(path)
+    data, path = FileView.of(data), Path(path)
     kind = _format(path)
     _spare_foreign_table(path, kind)
     if extension(path) != ".npz":
         check_not_forked()
     has_table = _needs_node_table(data, path, kind)
     _check_text(data, path, has_table)
-    record = Description.of_tables(data) if has_table or not kind.holds_description else None
+    record = data.table_record if has_table or not kind.holds_description else None
     with FileSet() as files:
         with output(files, path) as file:
             kind.write(data, file)
-        if record and has_table:
+        if has_table:
             with output(files, node_table_path(path)) as file:
-                write_node_table(data, file, record.escaped)
+                write_node_table(data, file)
         if record and not kind.holds_description:
             with output(files, description_path(path)) as file:
                 file.write(f"{record.to_json(indent=2)}\n".encode())
     if record and record.escaped:
         sheet = path if extension(path) in SPREADSHEET_ENDINGS else node_table_path(path)
         if sheet == path or has_table:
-            note_escapes(sheet, first_formula(data.texts()) or "")
+            note_escapes(sheet, first_formula(data.texts) or "")
 
 
 def check_output(path: PathLike) -> None:
@@ -110,7 +111,7 @@ def check_fits(path: PathLike, start: NetworkData | None, has_state: bool, edges
     kind = _format(path)
     if start is not None:
         needs_table = not kind.holds_attributes and (has_state or node_table_path(path).exists())
-        _check_text(attrs.evolve(start, node_attributes={}), path, needs_table)
+        _check_text(FileView.of(attrs.evolve(start, node_attributes={})), path, needs_table)
     least, free = LEAST_BYTES_AN_EDGE * edges, shutil.disk_usage(path.resolve().parent).free
     if 0 < free < least and not is_gzipped(path):  # Some network drives always say 0.
         raise InputError(
@@ -119,10 +120,10 @@ def check_fits(path: PathLike, start: NetworkData | None, has_state: bool, edges
         )
 
 
-def _check_text(data: NetworkData, path: Path, has_table: bool) -> None:
+def _check_text(data: FileView, path: Path, has_table: bool) -> None:
     kind = FORMATS[extension(path)]
-    own = data.texts() if kind.holds_attributes else data.text_labels()
-    holders = [(kind, own), (FORMATS[".csv"], data.texts() if has_table else ())]
+    own = data.texts if kind.holds_attributes else data.text_labels
+    holders = [(kind, own), (FORMATS[".csv"], data.texts if has_table else ())]
     # A CSV file refuses only what its node table does.
     for holder, texts in holders[has_table and extension(path) in SPREADSHEET_ENDINGS :]:
         if (text := _first_unfit(holder, texts)) is not None:
@@ -165,7 +166,7 @@ def _spare_foreign_table(path: Path, kind: Format) -> None:
         )
 
 
-def _needs_node_table(data: NetworkData, path: Path, kind: Format) -> bool:
+def _needs_node_table(data: FileView, path: Path, kind: Format) -> bool:
     if kind.holds_nodes and kind.holds_attributes:
         return False
     return (

@@ -12,7 +12,7 @@ from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.io.description import Description
 from netevo.io.formats.edge_list import cells
-from netevo.io.formats.fields import name_column, value_column
+from netevo.io.formats.fields import FileView, value_column
 from netevo.io.options import ReadOptions
 from netevo.io.streams import extension, is_gzipped, pieces, write_rows
 from netevo.io.tables.text import read_table
@@ -26,10 +26,10 @@ def node_table_path(path: Path) -> Path:
     return path.with_name(f"{stem}.nodes.csv{'.gz' if is_gzipped(path) else ''}")
 
 
-def edges_imply_nodes(data: NetworkData) -> bool:
+def edges_imply_nodes(data: FileView) -> bool:
     """Whether reading the edges alone gives back every node, in its place."""
     if data.labels is not None:
-        names = name_column(data)
+        names = data.name_column
         if names.dtype == pl.String or not names.is_sorted():
             return False
     seen = np.zeros(data.node_count, dtype=bool)
@@ -38,10 +38,11 @@ def edges_imply_nodes(data: NetworkData) -> bool:
     return data.node_count > 0 and bool(seen.all())
 
 
-def write_node_table(data: NetworkData, file: IO[bytes], escape_formulas: bool) -> None:
+def write_node_table(data: FileView, file: IO[bytes]) -> None:
+    escape_formulas = data.table_record.escaped
     header = cells(pl.Series(["node", *data.node_attributes]), escape_formulas)
     file.write((",".join(header) + "\n").encode())
-    columns = [name_column(data), *map(value_column, data.node_attributes.values())]
+    columns = [data.name_column, *map(value_column, data.node_attributes.values())]
     for piece in pieces(data.node_count):
         row = {
             str(index): cells(column[piece], escape_formulas)
@@ -59,7 +60,7 @@ def with_node_table(data: NetworkData, path: Path, record: Description | None) -
     kinds = record.node_attributes if record else {}
     names = as_names(table, 0)
     table.check(~names.is_first_distinct(), "the node {} is listed twice", names)
-    used = name_column(data).cast(pl.String)
+    used = FileView.of(data).name_column.cast(pl.String)
     place = used.replace_strict(
         names.cast(pl.String), pl.int_range(len(names), dtype=pl.Int32, eager=True), default=None
     )

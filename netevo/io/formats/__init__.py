@@ -9,6 +9,7 @@ import attrs
 
 from netevo.data.networks import NetworkData
 from netevo.io.formats import edge_list, gml, graphml, npz, pajek
+from netevo.io.formats.fields import FileView
 
 if TYPE_CHECKING:
     import igraph
@@ -28,7 +29,7 @@ class Format:
         holds_empty_name: Whether a node's name can be empty.
     """
 
-    write: Callable[[NetworkData, IO[bytes]], None]
+    write: Callable[[FileView, IO[bytes]], None]
     read: "Callable[[Path], NetworkData | igraph.Graph] | None"
     holds_nodes: bool = True
     holds_attributes: bool = True

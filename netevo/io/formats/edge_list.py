@@ -5,21 +5,16 @@ from typing import IO
 
 import polars as pl
 
-from netevo.data.networks import NetworkData
 from netevo.io import formulas
-from netevo.io.formats.fields import escaped, name_column
+from netevo.io.formats.fields import FileView, escaped
 from netevo.io.streams import edge_pieces, write_rows
 
 
-def write(data: NetworkData, file: IO[bytes], separator: str) -> None:
-    names = None if data.labels is None else name_column(data)
+def write(data: FileView, file: IO[bytes], separator: str) -> None:
+    names = None if data.labels is None else data.name_column
     if separator != " ":
         file.write(f"source{separator}target\n".encode())
-        names = (
-            None
-            if names is None
-            else cells(names, formulas.first_formula(data.texts()) is not None)
-        )
+        names = None if names is None else cells(names, data.table_record.escaped)
     for source, target in edge_pieces(data.edges, names):
         write_rows(file, {"source": source, "target": target}, separator, "\n")
 

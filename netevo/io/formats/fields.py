@@ -6,18 +6,22 @@ import html
 import re
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+import attrs
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from netevo.data.networks import NetworkData
 from netevo.errors import InputError
-from netevo.io.description import kind_of
+from netevo.io.description import Description, kind_of
 from netevo.io.files import reporting
+from netevo.io.formulas import first_formula
 
 if TYPE_CHECKING:
     import igraph
@@ -26,13 +30,47 @@ if TYPE_CHECKING:
 REFERENCE_START = r"&(?=#?\w+;)"
 
 
-def name_column(data: NetworkData) -> pl.Series:
-    """Each node's name: integers if they all are, since those need no escaping."""
-    if data.labels is None:
-        return pl.int_range(data.node_count, dtype=pl.Int32, eager=True)
-    if isinstance(data.labels, np.ndarray) and kind_of(data.labels) == "i":
-        return pl.Series(data.labels)
-    return pl.Series(data.names, dtype=pl.String)
+@attrs.frozen(eq=False, slots=False)
+class FileView(NetworkData):
+    """A network as files see it. A pass over a million names is slow, so each is made once."""
+
+    @classmethod
+    def of(cls, data: NetworkData) -> FileView:
+        return cls(*attrs.astuple(data, recurse=False))
+
+    @cached_property
+    def text_labels(self) -> Sequence[str]:
+        """The labels, unless they are whole numbers, which any file can hold."""
+        labels = self.labels
+        if labels is None or (isinstance(labels, np.ndarray) and kind_of(labels) == "i"):
+            return ()
+        is_text = isinstance(labels, list) and set(map(type, labels)) == {str}
+        return cast(list[str], labels) if is_text else self.names
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """All the text that a file must hold: labels, and attributes' names and values."""
+        worded = (
+            each.tolist() for each in self.node_attributes.values() if each.dtype.kind in "OSU"
+        )
+        return [*self.text_labels, *self.node_attributes, *map(str, chain(*worded))]
+
+    @cached_property
+    def name_column(self) -> pl.Series:
+        """Each node's name: integers if they all are, since those need no escaping."""
+        if self.labels is None:
+            return pl.int_range(self.node_count, dtype=pl.Int32, eager=True)
+        if isinstance(self.labels, np.ndarray) and kind_of(self.labels) == "i":
+            return pl.Series(self.labels)
+        return pl.Series(self.text_labels, dtype=pl.String)
+
+    @cached_property
+    def table_record(self) -> Description:
+        """Its record, if it is written as tables, wholly or in part."""
+        escaped = first_formula(self.texts) is not None
+        return attrs.evolve(
+            Description.of(self), escaped=escaped, empty_name="" in self.text_labels
+        )
 
 
 def value_column(values: NDArray[Any]) -> pl.Series:

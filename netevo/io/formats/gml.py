@@ -9,7 +9,6 @@ from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
-from netevo.data.networks import NetworkData
 from netevo.io.description import Description, graph_attributes
 from netevo.io.formats import fields
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     import igraph
 
 
-def write(data: NetworkData, file: IO[bytes]) -> None:
+def write(data: fields.FileView, file: IO[bytes]) -> None:
     head = ["graph [", f"directed {int(data.directed)}"]
     if not data.metadata.get("simple"):
         head.append("multigraph 1")  # NetworkX refuses parallel edges without it.
@@ -28,7 +27,7 @@ def write(data: NetworkData, file: IO[bytes]) -> None:
         head.append(f'{key} "{_escape(value)}"' if isinstance(value, str) else f"{key} {value}")
     file.write(("\n".join(head) + "\n").encode())
 
-    names = fields.name_column(data)
+    names = data.name_column
     keys = _keys(data.node_attributes)
     columns = {key: fields.value_column(data.node_attributes[name]) for name, key in keys.items()}
     for piece in pieces(data.node_count):

@@ -10,7 +10,7 @@ import polars as pl
 
 from netevo.data.networks import NetworkData
 from netevo.io.description import graph_attributes, kind_of
-from netevo.io.formats.fields import escaped, name_column, parse_with_igraph, value_column
+from netevo.io.formats.fields import FileView, escaped, parse_with_igraph, value_column
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 TYPES = {"f": "double", "i": "long", "b": "boolean", "U": "string"}
 
 
-def write(data: NetworkData, file: IO[bytes]) -> None:
-    names = escaped(name_column(data), _escape)
+def write(data: FileView, file: IO[bytes]) -> None:
+    names = escaped(data.name_column, _escape)
     columns = {
         name: (TYPES[kind_of(values)], escaped(value_column(values), _escape))
         for name, values in data.node_attributes.items()

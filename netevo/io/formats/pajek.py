@@ -8,8 +8,6 @@ from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
-from netevo.data.networks import NetworkData
-from netevo.io.description import Description
 from netevo.io.formats import fields
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows
 
@@ -19,10 +17,10 @@ if TYPE_CHECKING:
 RECORD = b"% netevo "
 
 
-def write(data: NetworkData, file: IO[bytes]) -> None:
-    record = Description.of_tables(data).to_json()
+def write(data: fields.FileView, file: IO[bytes]) -> None:
+    record = data.table_record.to_json()
     file.write(RECORD + f"{record}\n*Vertices {data.node_count}\n".encode())
-    names = fields.escaped(fields.name_column(data), _escape)
+    names = fields.escaped(data.name_column, _escape)
     for piece in pieces(data.node_count):
         numbers = pl.int_range(piece.start + 1, piece.stop + 1, eager=True)
         quoted = '"' + names[piece].cast(pl.String)
