@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
 import attrs
 
@@ -20,11 +20,13 @@ from netevo.inference.result import Fit
 from netevo.inference.search import Search
 from netevo.inference.timeline import Timeline
 from netevo.io.events import read_events
+from netevo.io.options import ReadKeywords, reader
 from netevo.support.limits import require_memory
 
 BYTES_AN_EVENT = 200
 
 
+@reader
 def fit(
     source: Any,
     *,
@@ -32,7 +34,7 @@ def fit(
     fixed: Iterable[str] = (),
     twin: bool = False,
     seed: seeds.Seed | None = None,
-    **reading: Any,
+    **reading: Unpack[ReadKeywords],
 ) -> Fit:
     """Find which of the four processes built a network, with their rates and kernels.
 
@@ -43,7 +45,6 @@ def fit(
         fixed: Parameters of those weights to leave as they are, such as `"aging.nu"`.
         twin: Also simulate the model on the data's own schedule: see `Fit.with_twin`.
         seed: The twin's seed. The fit itself draws no random numbers.
-        reading: Options of `read_events`, such as `layout` or `directed`.
     """
     seed = seeds.given(seed)
     log = _history(read_events(source, **reading))

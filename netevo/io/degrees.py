@@ -1,22 +1,23 @@
 """Reading degrees, from a list of them or from any network."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netevo.errors import InputError
-from netevo.io.options import ReadOptions
+from netevo.io.options import ReadKeywords, ReadOptions
 
 
-def read_degrees(source: Any, by: str = "total", **options: Any) -> NDArray[np.int64]:
+def read_degrees(
+    source: Any, by: str = "total", **options: Unpack[ReadKeywords]
+) -> NDArray[np.int64]:
     """Read one degree per node, zeros included.
 
     Args:
         source: Degrees (a sequence, a file of one column, a table with a `degree` column and
             perhaps a `count` column), or anything that `read_network` takes.
         by: For a directed network: `total`, `in` or `out`.
-        options: As for `read_events`.
     """
     reading = ReadOptions.of(options)
     plain = isinstance(source, np.ndarray) and source.ndim == 1 and source.dtype.kind == "i"
@@ -33,7 +34,7 @@ def read_degrees(source: Any, by: str = "total", **options: Any) -> NDArray[np.i
     listed = degrees_listed(opened, reading) if isinstance(opened, RawTable) else None
     if listed is None:
         if by != "total" and isinstance(opened, RawTable):
-            options = {**options, "directed": reading.directed is not False}
+            options["directed"] = reading.directed is not False
         return read_network(opened, **options).degrees(by)
     if by != "total":
         raise InputError(f"a list of degrees has no {by}-degrees: that needs a directed network")

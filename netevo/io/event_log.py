@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from netevo.io.files import FileSet, PathLike, check_writable, reporting
 from netevo.io.forks import check_not_forked
 from netevo.io.formats.edge_list import cells
 from netevo.io.formulas import first_formula, note_escapes
+from netevo.io.options import ReadKeywords, reader
 from netevo.io.streams import extension, output, pieces, write_rows
 from netevo.io.tables.columns import EVENT_WORDS
 
@@ -79,7 +80,8 @@ def event_writer(
         note_escapes(path, formula)
 
 
-def replay(path: PathLike, **options: Any) -> NetworkData:
+@reader
+def replay(path: PathLike, **options: Unpack[ReadKeywords]) -> NetworkData:
     """The network at the end of a log. Its labels are the log's birth numbers."""
     return read_events(path, **options).network()
 

@@ -1,6 +1,6 @@
 """Reading the history of a network."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import attrs
 
@@ -10,7 +10,7 @@ from netevo.errors import InputError
 from netevo.io.exact_history import exact_history
 from netevo.io.forks import check_not_forked
 from netevo.io.graphs import table_of_graph
-from netevo.io.options import ReadOptions
+from netevo.io.options import ReadKeywords, ReadOptions, reader
 from netevo.io.outside_history import outside_history
 from netevo.io.sources import Graph, open_source
 from netevo.io.tables.rows import EdgeTable
@@ -19,14 +19,13 @@ from netevo.support.limits import require_memory
 BYTES_A_ROW = 200
 
 
-def read_events(source: Any, **options: Any) -> EventLog:
+@reader
+def read_events(source: Any, **options: Unpack[ReadKeywords]) -> EventLog:
     """Read a timed edge list, a log of +1 and -1, a panel of snapshots or a netevo event log.
 
     Args:
         source: A path, a data frame, an array or list of rows, or an igraph or NetworkX graph
             whose edges have a time attribute.
-        options: The fields of `netevo.io.options.ReadOptions`: columns, layout, separator, header,
-            skip, comments, date_format, decimal, encoding, keep_repeats, keep_isolated, directed.
     """
     reading = ReadOptions.of(options)
     opened = open_source(source, reading)

@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import attrs
 import numpy as np
@@ -28,7 +28,7 @@ from netevo.io.node_table import (
     with_node_table,
     write_node_table,
 )
-from netevo.io.options import ReadOptions
+from netevo.io.options import ReadKeywords, ReadOptions, reader
 from netevo.io.outside_history import refuse_panel
 from netevo.io.sources import Graph, open_source
 from netevo.io.streams import extension, is_gzipped, output
@@ -37,7 +37,8 @@ from netevo.io.tables.rows import EdgeTable
 LEAST_BYTES_AN_EDGE = 6
 
 
-def read_network(source: Any, **options: Any) -> NetworkData:
+@reader
+def read_network(source: Any, **options: Unpack[ReadKeywords]) -> NetworkData:
     """Read a network. From a history, that is the network at its end.
 
     Tables from outside netevo have their repeats merged and their loops dropped. Graphs, graph
@@ -45,7 +46,6 @@ def read_network(source: Any, **options: Any) -> NetworkData:
 
     Args:
         source: A path, an igraph or NetworkX graph, an array or list of edges, or a data frame.
-        options: As for `read_events`.
     """
     reading = ReadOptions.of(options)
     opened = open_source(source, reading)

@@ -1,8 +1,9 @@
 """The options of reading, declared once for Python and the command line."""
 
 import codecs
-from collections.abc import Sequence
-from typing import Any
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict, TypeVar
 
 import attrs
 
@@ -11,6 +12,7 @@ from netevo.errors import InputError, unknown
 LAYOUTS = ("edges", "changes", "snapshots")
 ROLES = ("source", "target", "time", "change", "event", "mechanism", "degree", "count")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+Reader = TypeVar("Reader", bound=Callable[..., Any])
 
 
 def _option(help: str, metavar: str | None = None, converter: Any = None) -> Any:
@@ -109,8 +111,39 @@ class ReadOptions:
     )
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> "ReadOptions":
+    def of(cls, options: Mapping[str, Any]) -> "ReadOptions":
         known = attrs.fields_dict(cls)
         for name in options.keys() - known.keys():
             raise unknown("option", name, known)
         return cls(**options)
+
+
+class ReadKeywords(TypedDict, total=False):
+    """`ReadOptions` as the keyword arguments of a function, for editors and type checkers."""
+
+    columns: str | Sequence[str] | None
+    layout: str | None
+    separator: str | None
+    header: bool | None
+    skip: int | None
+    comments: str | None
+    date_format: str | None
+    decimal: str | None
+    encoding: str | None
+    keep_repeats: bool | None
+    keep_isolated: bool | None
+    directed: bool | None
+
+
+def reader(function: Reader) -> Reader:
+    """Make `help()` list and explain each of the `ReadKeywords` that a function ends in."""
+    signature = inspect.signature(function)
+    *own, _ = signature.parameters.values()
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in ReadKeywords.__annotations__.items()
+    ]
+    vars(function)["__signature__"] = signature.replace(parameters=[*own, *keywords])
+    helps = (f"\n    {each.name}: {each.metadata['help']}" for each in attrs.fields(ReadOptions))
+    function.__doc__ = f"{inspect.getdoc(function)}\n\nHow to read the source:{''.join(helps)}"
+    return function

@@ -1,12 +1,13 @@
 """Is a degree distribution a power law? The method of Clauset, Shalizi and Newman."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from netevo.data import seeds
 from netevo.errors import InputError
 from netevo.io.degrees import read_degrees
+from netevo.io.options import ReadKeywords, reader
 from netevo.tails.histogram import Histogram
 from netevo.tails.power_law import fit_power_law
 from netevo.tails.result import Tail
@@ -16,6 +17,7 @@ __all__ = ["Tail", "tail"]
 FEWEST_RESAMPLES = 20
 
 
+@reader
 def tail(
     source: Any,
     *,
@@ -24,7 +26,7 @@ def tail(
     resamples: int = 1000,
     seed: seeds.Seed | None = 0,
     progress: bool = False,
-    **options: Any,
+    **options: Unpack[ReadKeywords],
 ) -> Tail:
     """Fit a power law to the tail of a degree distribution, test it, and set rivals beside it.
 
@@ -37,7 +39,6 @@ def tail(
         resamples: Synthetic data sets behind the goodness of fit.
         seed: For the resampling. It is fixed by default, so that the same data get one verdict.
         progress: Show a bar on a terminal while resampling.
-        options: For reading, as in `read_events`.
     """
     limits = {"k_min": (k_min, 1), "resamples": (resamples, FEWEST_RESAMPLES)}
     for name, (value, least) in limits.items():
