@@ -5,7 +5,7 @@ something that can reach them is about to run.
 """
 
 import sys
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
 import attrs
 
@@ -19,21 +19,24 @@ class Revertible(Protocol):
     def revert(self, left: Any, before: Any) -> None: ...
 
 
+H = TypeVar("H", bound=Revertible)
+
+
 @attrs.define(eq=False)
-class Change:
+class Change(Generic[H]):
     """An object's contents `before` a run, and as the run `left` them: None until it ends."""
 
-    holder: Revertible
+    holder: H
     before: Any
     left: Any = None
 
 
-changes: dict[tuple[int, str, str], Change] = {}
+changes: dict[tuple[int, str, str], Change[Any]] = {}
 # Objects that a run may have changed and that nothing can put back, by id.
 spent: dict[int, Any] = {}
 
 
-def undo(holder: Revertible) -> Change | None:
+def undo(holder: Revertible) -> Change[Any] | None:
     """Take back what a finished run did to this holder, and return that."""
     change = changes.get(holder.key)
     if change is None or change.left is None:
@@ -42,7 +45,7 @@ def undo(holder: Revertible) -> Change | None:
     return changes.pop(holder.key)
 
 
-def redo(change: Change) -> None:
+def redo(change: Change[Any]) -> None:
     change.holder.revert(change.before, change.left)
     changes[change.holder.key] = change
 

@@ -60,7 +60,7 @@ def undone_for(found: list[Link]) -> Iterator[None]:
         yield
         return
     with _alone():
-        undone: list[Change | None] = []
+        undone: list[Change[holders.Holder] | None] = []
         try:
             Reach(found, lambda holder: undone.append(ledger.undo(holder)))
             yield
@@ -108,7 +108,7 @@ class _Baseline:
         """Each altered object's id, with a new object that is as it was."""
         return {id(v): copy.open() for path, v in altered.items() if (copy := self.copies[path])}
 
-    def differences(self, copies: dict[int, Any]) -> Iterator[tuple[str, Change]]:
+    def differences(self, copies: dict[int, Any]) -> Iterator[tuple[str, Change[holders.Holder]]]:
         """Each holder that has changed, or holds an object for which there is a copy."""
         for path, holder in self.reach.holders.items():
             before, now = self.contents[path], holder.read()
