@@ -9,10 +9,11 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import attrs
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 READ_WITH = "read_with"  # the key, in a graph's metadata, of the flags that read it
 MOST_EMBEDDED = 100_000  # numbers or characters; a larger value is named by its digest
+# What `source_of` has found. A worker process loads no plugin files, so it is sent these.
+known_sources: WeakKeyDictionary[type, tuple[str | None, str]] = WeakKeyDictionary()
 
 
 def flag(name: str, value: Any) -> str:
@@ -62,18 +65,23 @@ def model_record(model: Composition) -> dict[str, Any]:
 
 
 def plugin_flags(model: Composition) -> str:
-    files = (_source(part.kind)[0] for part in model.given if not part.is_bundled)
+    files = (source_of(part.kind)[0] for part in model.given if not part.is_bundled)
     return words(*(flag("plugin", file) for file in dict.fromkeys(files)))
 
 
 def plugins(model: Composition) -> tuple[str, ...]:
     """Where each mechanism that is not bundled comes from."""
-    return tuple(f"{p.name}: {_source(p.kind)[1]}" for p in model.given if not p.is_bundled)
+    return tuple(f"{p.name}: {source_of(p.kind)[1]}" for p in model.given if not p.is_bundled)
 
 
-@lru_cache(maxsize=256)
-def _source(kind: type) -> tuple[str | None, str]:
+def source_of(kind: type) -> tuple[str | None, str]:
     """The file to give to `--plugin`, if there is one, and words that identify the code."""
+    if kind not in known_sources:
+        known_sources[kind] = _find_source(kind)
+    return known_sources[kind]
+
+
+def _find_source(kind: type) -> tuple[str | None, str]:
     known = loading.default().plugins.values()
     plugin = next((p for p in known if kind in p.mechanisms.values()), None)
     if plugin and plugin.source != "file":
