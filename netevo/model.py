@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Self
 
@@ -84,8 +84,36 @@ class Model(Composition):
 
         return predict(self)
 
-    def compare(self, **options: Any) -> Comparison:
-        """Simulate an ensemble and set it against the theory."""
+    def compare(
+        self,
+        *,
+        runs: int = 8,
+        nodes: int | None = None,
+        steps: int | None = None,
+        seed: Seed | None = None,
+        start: Any = None,
+        start_nodes: int | None = None,
+        start_edges: int | None = None,
+        against: Model | Prediction | str | os.PathLike[str] | None = None,
+        data: Any = None,
+        reading: Mapping[str, Any] | None = None,
+        compile: bool = True,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: bool = False,
+    ) -> Comparison:
+        """Test `runs` simulations of `nodes` nodes (by default 100,000) against the theory.
+
+        Args:
+            steps, start, start_nodes, start_edges, compile, progress: As for `Model.run`.
+            seed: The seed from which each run's own is derived. By default a fresh one.
+            against: Take the theory from another model, or from a name or file for `Model.load`.
+            data: A real network or its degrees, read with the options `reading`. It is measured
+                against the theory too, and plays no part in the verdict.
+            workers: The number of processes. By default, one for each core if the runs are slow.
+            scheduler: The address of a Dask scheduler, to run on its workers instead.
+        """
+        options = {name: value for name, value in locals().items() if name != "self"}
         from netevo.validation.comparison import compare
 
         return compare(self, **options)

@@ -74,6 +74,12 @@ seed_option: Callable[[F], F] = click.option(
     metavar="N",
     help="Random seed.  [default: a fresh one, which is reported]",
 )
+worker_options: Callable[[F], F] = stack(
+    click.option(
+        "--workers", type=WholeNumber(), metavar="N", help="Processes.  [default: all cores]"
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 plugin_option = click.Option(
     ["--plugin"], metavar="FILE.py", multiple=True, expose_value=False, help="Load a plugin file."

@@ -5,7 +5,15 @@ from typing import Any
 
 import click
 
-from netevo.cli.options import Flags, WholeNumber, seed_option, size_options, stack, start_options
+from netevo.cli.options import (
+    Flags,
+    WholeNumber,
+    seed_option,
+    size_options,
+    stack,
+    start_options,
+    worker_options,
+)
 from netevo.experiments.grid import first_model
 from netevo.experiments.variations import Variation, variations_of
 from netevo.model import Model
@@ -15,10 +23,7 @@ simulation_options: Callable[[Callable[..., Any]], Callable[..., Any]] = stack(
     size_options,
     start_options,
     seed_option,
-    click.option(
-        "--workers", type=WholeNumber(), metavar="N", help="Processes.  [default: all cores]"
-    ),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+    worker_options,
 )
 
 

@@ -1,14 +1,13 @@
-"""Make a Dask cluster joblib's backend."""
+"""Do numbered tasks on a Dask cluster, through the executor that its client offers."""
 
-import asyncio
 import logging
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterator
+from concurrent import futures
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from itertools import islice
+from time import monotonic
 from typing import Any
-
-import joblib
-from joblib._dask import DaskDistributedBackend
 
 from netevo.errors import InputError, NetevoError
 
@@ -18,59 +17,70 @@ except ImportError as error:
     raise InputError("a scheduler needs Dask: pip install 'netevo[dask]'") from error
 
 WorkerDeath = distributed.KilledWorker
-
-
-class _Backend(DaskDistributedBackend):  # type: ignore[misc]
-    """joblib's Dask backend, made to stay on the cluster and never to wait in vain."""
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        # With a count of one, joblib would run the tasks here and not on the cluster.
-        return max(int(super().effective_n_jobs(n_jobs)), 2)
-
-    def submit(self, func: object, callback: Callable[[object], None]) -> Future[Any]:
-        # Unless it is told, joblib waits for ever for a task that Dask has given up on.
-        def report_failure(done: Future[Any]) -> None:
-            if done.exception() is not None:
-                callback(done.exception())
-
-        future: Future[Any] = super().submit(func, callback)
-        future.add_done_callback(report_failure)
-        return future
-
-    async def _collect(self) -> None:
-        # Nor does it notice a scheduler that goes while a result is being fetched.
-        collecting = asyncio.ensure_future(super()._collect())
-        while not collecting.done() and self.client.status == "running":
-            await asyncio.wait([collecting], timeout=0.2)
-        if collecting.cancel() or collecting.exception():
-            for future in list(self._results.values()):
-                future.set_exception(ConnectionError())
+_BATCH_SECONDS = 0.3  # Dask spends milliseconds on each batch, which is longer than a small run.
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 @contextmanager
-def connected(address: str) -> Iterator[None]:
-    """Send joblib's tasks to the scheduler at that address, for the length of the block."""
+def connected(address: str) -> Iterator[Callable[..., Generator[Any, None, None]]]:
+    """Give a function like `map`, whose results come from the cluster as they are ready."""
     try:
         client: Any = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     # Dask logs a closed connection with tracebacks, and the error below says it in a line.
-    with _silenced("distributed.client"), _silenced("tornado.application"), closing(client):
+    with (
+        _silenced("distributed.client", "distributed.batched", "tornado.application"),
+        closing(client),
+    ):
         try:
             if not client.nthreads():
                 logging.getLogger("netevo").warning(f"waiting for a worker to join {address}")
-            with joblib.parallel_config(_Backend(client=client, wait_for_workers_timeout=0)):
-                yield
-        except (CancelledError, OSError) as error:
+            yield partial(_map, client)
+        except (futures.CancelledError, OSError) as error:
             raise NetevoError(f"lost the Dask scheduler at {address}") from error
 
 
-@contextmanager
-def _silenced(name: str) -> Iterator[None]:
-    log = logging.getLogger(name)
-    level = log.level
-    log.setLevel(logging.CRITICAL)
+def _map(
+    client: Any, work: Callable[[int], Any], tasks: Iterator[int]
+) -> Generator[Any, None, None]:
+    """Keep two batches under way for each of the cluster's threads, however many join."""
+    executor = client.get_executor(pure=False)
+    under_way: set[futures.Future[tuple[list[Any], float]]] = set()
+    size, threads, next_look = 1, 1, 0.0
     try:
-        yield
+        while True:
+            if client.status != "running":  # A result that was being fetched would never come.
+                raise ConnectionError
+            if monotonic() > next_look:
+                threads = max(sum(client.nthreads().values()), 1)
+                next_look = monotonic() + _SECONDS_BETWEEN_LOOKS
+            while len(under_way) < 2 * threads and (batch := list(islice(tasks, size))):
+                under_way.add(executor.submit(_timed, work, batch))
+            if not under_way:
+                return
+            done, under_way = futures.wait(
+                under_way, _SECONDS_BETWEEN_LOOKS, futures.FIRST_COMPLETED
+            )
+            for future in done:
+                results, seconds = future.result()
+                fitting = int(len(results) * _BATCH_SECONDS / max(seconds, 1e-6))
+                size = max(min(fitting, 2 * len(results)), 1)
+                yield from results
     finally:
-        log.setLevel(level)
+        if client.status == "running":
+            executor.shutdown(wait=False)
+
+
+def _timed(work: Callable[[int], Any], batch: list[int]) -> tuple[list[Any], float]:
+    began = monotonic()
+    return list(map(work, batch)), monotonic() - began
+
+
+@contextmanager
+def _silenced(*names: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        for log in map(logging.getLogger, names):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
+        yield

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from netevo.data.seeds import Seed
 from netevo.experiments.design import Design
 from netevo.experiments.results import Sweep
-from netevo.experiments.sweeps import SweepOptions, carry_out, design_of
+from netevo.experiments.runner import Workers
+from netevo.experiments.sweeps import carry_out, design_of
+from netevo.io.files import PathLike
+from netevo.measures.degrees import stacked
+from netevo.measures.named import Measures
 from netevo.model import Model
 
 if TYPE_CHECKING:
@@ -28,11 +33,8 @@ class Ensemble(Sweep):
     @classmethod
     def of(cls, design: Design, seed: int, cells: list[dict[str, Any]]) -> Self:
         made = super().of(design, seed, cells)
-        counts = [row.get("degree_counts", []) for row in cells]
         made.model = design.grid.model
-        made.degree_counts = np.zeros((len(counts), max(map(len, counts))), dtype=np.int64)
-        for padded, own in zip(made.degree_counts, counts, strict=True):
-            padded[: len(own)] = own
+        made.degree_counts = stacked([row.get("degree_counts", []) for row in cells])
         return made
 
     @property
@@ -70,7 +72,27 @@ class Ensemble(Sweep):
         return draw_ensemble_degrees(self, ax, cumulative)
 
 
-def ensemble(model: Model, runs: int = 10, **options: Unpack[SweepOptions]) -> Ensemble:
-    """Run the model `runs` times, each with its own seed. See `SweepOptions` for the rest."""
-    design = attrs.evolve(design_of(model, (), runs, options), keeps_degrees=True)
-    return carry_out(design, options, Ensemble.of)
+def ensemble(
+    model: Model,
+    runs: int = 10,
+    *,
+    nodes: int | None = None,
+    steps: int | None = None,
+    seed: Seed | None = None,
+    start: Any = None,
+    start_nodes: int | None = None,
+    start_edges: int | None = None,
+    measures: Measures = (),
+    fit: bool = True,
+    compile: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    restart: bool = False,
+    progress: bool = False,
+) -> Ensemble:
+    """Run the model `runs` times, each with its own seed. The arguments are those of `sweep`."""
+    sizes = nodes, steps, start_nodes, start_edges
+    design = design_of(model, (), runs, sizes, start, measures, fit, compile, out)
+    design = attrs.evolve(design, keeps_degrees=True)
+    return carry_out(Ensemble, design, seed, Workers(workers, scheduler), out, restart, progress)

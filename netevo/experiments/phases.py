@@ -6,18 +6,19 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from time import monotonic
-from typing import TYPE_CHECKING, Any, Unpack
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from netevo.data.seeds import Seed
 from netevo.errors import InputError, NetevoError
 from netevo.experiments.grid import Grid
 from netevo.experiments.results import Sweep
-from netevo.experiments.sweeps import SweepOptions, sweep
+from netevo.experiments.runner import Workers, run_all
+from netevo.experiments.sweeps import sweep
 from netevo.experiments.tables import Table
 from netevo.experiments.variations import (
     Variation,
@@ -27,10 +28,10 @@ from netevo.experiments.variations import (
     variations_of,
     whole_number,
 )
-from netevo.measures.named import resolve
+from netevo.io.files import PathLike
+from netevo.measures.named import Measures, resolve
 from netevo.model import Model
 from netevo.simulation.provenance import model_record
-from netevo.support import progress as progress_bars
 from netevo.support.results import Section, as_html
 
 if TYPE_CHECKING:
@@ -44,7 +45,6 @@ NO_MODEL = "invalid"
 _BORDER_NAMES = {"a_c": "critical (a_c)", "a_c_star": "gamma = 3 (a_c*)"}
 _FROM_THEORY = ("phase", "gamma", "mean_degree", "a_c", "a_c_star")
 _COLUMNS = ("regime", "drift", *_FROM_THEORY, "error")
-_SECONDS_ALONE = 5.0
 
 
 class PhaseDiagram(Table):
@@ -75,12 +75,32 @@ class PhaseDiagram(Table):
         counts = Counter(self.values("regime")).most_common()
         return {regime: count / len(self) for regime, count in counts}
 
-    def simulate(self, count: int = 6, runs: int = 1, **options: Unpack[SweepOptions]) -> Sweep:
-        """Sweep over count x count points of the diagram, to be drawn over it."""
+    def simulate(
+        self,
+        count: int = 6,
+        runs: int = 1,
+        *,
+        nodes: int | None = None,
+        steps: int | None = None,
+        seed: Seed | None = None,
+        start: Any = None,
+        start_nodes: int | None = None,
+        start_edges: int | None = None,
+        measures: Measures = (),
+        fit: bool = True,
+        compile: bool = True,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        out: PathLike | None = None,
+        restart: bool = False,
+        progress: bool = False,
+    ) -> Sweep:
+        """Simulate count x count points, to draw over the diagram. The rest is as in `sweep`."""
+        options = {name: value for name, value in locals().items() if name not in ("self", "count")}
         count = whole_number("count", count, least=1)
         inside = [Variation(one.name, _inside(one.values, count)) for one in (self.x, self.y)]
-        options["measures"] = resolve("drift", ()) | resolve(options.get("measures", ()), ())
-        self.simulated = sweep(self.model, inside, runs=runs, **options)
+        options["measures"] = resolve("drift", ()) | resolve(measures, ())
+        self.simulated = sweep(self.model, inside, **options)
         return self.simulated
 
     def simulated_points(self) -> Table:
@@ -167,7 +187,10 @@ def phase_diagram(
         if len(one.values) < 2:
             raise one.error("a phase diagram needs a range, such as 0:1")
     grid = attrs.evolve(grid, variations=tuple(map(_in_order, grid.variations)))
-    rows = _rows(grid, whole_number("workers", workers, least=1), progress)
+    row, where = partial(_row, grid), Workers(workers)
+    rows = run_all(
+        row, len(grid), [grid.model], where, "phase diagram", progress, only_if_slow=True
+    )
     diagram = PhaseDiagram(grid, rows)
     errors = [error for error in diagram.values("error") if error]
     if set(diagram.shares) <= {NO_MODEL, "no-theory"}:
@@ -184,30 +207,9 @@ def _in_order(variation: Variation) -> Variation:
     return Variation(variation.name, tuple(sorted(variation.values)))
 
 
-def _rows(grid: Grid, workers: int | None, progress: bool) -> list[tuple[Any, ...]]:
-    def row(point: int) -> tuple[Any, ...]:
-        values = grid.values(point)
-        return (*values, *map(_cells(grid, values).get, _COLUMNS))
-
-    rows: dict[int, tuple[Any, ...]] = {}
-    began = monotonic()
-    with progress_bars.bar("phase diagram", len(grid), progress) as update:
-        for point in range(len(grid)):
-            elapsed = monotonic() - began
-            if elapsed > 1 and elapsed * (len(grid) - point) > _SECONDS_ALONE * point:
-                break
-            rows[point] = row(point)
-            update(len(rows))
-        if len(rows) < len(grid):
-            from netevo.experiments.workers import spread
-
-            with closing(spread(row, range(len(rows), len(grid)), workers)) as finished:
-                for point, made in finished:
-                    if made is None:
-                        raise NetevoError(f"a worker died on the theory at {grid.values(point)}")
-                    rows[point] = made
-                    update(len(rows))
-    return [rows[point] for point in range(len(grid))]
+def _row(grid: Grid, point: int) -> tuple[Any, ...]:
+    values = grid.values(point)
+    return (*values, *map(_cells(grid, values).get, _COLUMNS))
 
 
 def _cells(grid: Grid, values: Sequence[Any]) -> dict[str, Any]:

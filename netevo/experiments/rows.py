@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from typing import TYPE_CHECKING, Any
 
 from netevo.contract.loading import describe_error
 from netevo.errors import NetevoError
 from netevo.experiments.design import COUNTS, PREDICTIONS, Design
-from netevo.hook_state.fingerprint import code_digest, imported_code
 from netevo.measures import named as measuring
-from netevo.version import __version__
 
 if TYPE_CHECKING:
     from netevo.model import Model
@@ -18,25 +15,6 @@ if TYPE_CHECKING:
     from netevo.theory import Prediction
 
 _MOST_KEPT = 4096
-_MOST_NOTES = 4
-log = logging.getLogger("netevo")
-
-
-class _FewNotes(logging.Filter):
-    """A note that suits one run would be repeated by thousands."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._shown: set[str] = set()
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        note = record.getMessage()
-        if note in self._shown or len(self._shown) == _MOST_NOTES:
-            return False
-        self._shown.add(note)
-        if len(self._shown) == _MOST_NOTES:
-            record.msg, record.args = f"{note} (later runs' notes are not shown)", ()
-        return True
 
 
 class RowMaker:
@@ -47,22 +25,6 @@ class RowMaker:
         self._seed = seed
         self._seeds: list[int] = []
         self._points: dict[int, tuple[Model, Prediction | None]] = {}
-        self._notes = _FewNotes()
-
-    def __getstate__(self) -> dict[str, Any]:
-        code = imported_code(self._design.grid.model)
-        return vars(self) | {"_code": code, "_sender": self._installed(code)}
-
-    def _installed(self, code: list[Any]) -> tuple[str, str]:
-        return __version__, code_digest(self._design.grid.model, code)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Installed plugins travel by name, and a cluster may have other code under that name.
-        vars(self).update(state)
-        if state["_sender"] != self._installed(state["_code"]):
-            raise NetevoError(
-                "its netevo, its plugins or the data that they read differ from those here"
-            )
 
     def labels(self, index: int) -> dict[str, Any]:
         """The cells that say which run a row is."""
@@ -76,7 +38,6 @@ class RowMaker:
         design, labels = self._design, self.labels(index)
         values = [labels[name] for name in design.grid.names]
         cells: dict[str, Any] = {}
-        log.addFilter(self._notes)
         try:
             model, prediction = self._point(index // design.runs, values)
             if prediction is not None:
@@ -85,8 +46,6 @@ class RowMaker:
             self._measure(design.simulate(model, values, labels["seed"]), prediction, cells)
         except (Exception, SystemExit) as error:
             cells["error"] = _one_line(error)
-        finally:
-            log.removeFilter(self._notes)
         return cells | labels
 
     def _point(self, point: int, values: list[Any]) -> tuple[Model, Prediction | None]:

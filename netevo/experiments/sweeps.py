@@ -4,37 +4,60 @@ from __future__ import annotations
 
 import logging
 import random
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar
 
 from netevo.data import seeds
+from netevo.data.seeds import Seed
 from netevo.errors import InputError
 from netevo.experiments.design import OWN_COLUMNS, Design
 from netevo.experiments.grid import MOST_POINTS, Grid
 from netevo.experiments.journal import Journal, journal, journal_path
 from netevo.experiments.results import Sweep, check_sweep_path, record_path
 from netevo.experiments.rows import RowMaker
+from netevo.experiments.runner import WORKER_DIED, Workers, run_tasks
 from netevo.experiments.variations import SIZES, Vary, split_points, variations_of, whole_number
-from netevo.hook_state.watch import as_given, check_repeatable
+from netevo.hook_state.watch import check_repeatable
 from netevo.io.clashes import check_distinct, network_files
 from netevo.io.files import PathLike
 from netevo.measures.named import MEASURES, Measures, resolve
 from netevo.model import Model
 from netevo.simulation.provenance import Start
-from netevo.support import progress
 
 log = logging.getLogger("netevo")
 S = TypeVar("S", bound=Sweep)
 DEFAULT_NODES = 100_000
-WORKER_DIED = "the worker process died: it ran out of memory, or a plugin crashed it"
 
 
-class SweepOptions(TypedDict, total=False):
-    """The options of `sweep` and `ensemble`.
+def sweep(
+    model: Model,
+    vary: Vary = (),
+    *,
+    runs: int = 1,
+    nodes: int | None = None,
+    steps: int | None = None,
+    seed: Seed | None = None,
+    start: Any = None,
+    start_nodes: int | None = None,
+    start_edges: int | None = None,
+    measures: Measures = (),
+    fit: bool = True,
+    compile: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    restart: bool = False,
+    progress: bool = False,
+) -> Sweep:
+    """Run the model `runs` times at every combination of the varied values.
 
-    Attributes:
+        netevo.sweep(model, {"external.a": [0, 1, 2]}, runs=4, nodes=10_000, seed=1)
+
+    The table is the same for any number of workers. A run that fails gets a row with an `error`.
+
+    Args:
+        vary: A dict of names and values, text as for `--vary`, or a list of points, each a dict.
         nodes, steps, start, start_nodes, start_edges, compile: As for `Model.run`. With neither
             nodes nor steps, each run has 100,000 nodes.
         seed: The seed from which each row's own seed is derived. By default a fresh one.
@@ -47,47 +70,29 @@ class SweepOptions(TypedDict, total=False):
         restart: Discard the rows that an interrupted sweep left beside `out`.
         progress: Show a progress bar.
     """
-
-    nodes: int | None
-    steps: int | None
-    start: Any
-    start_nodes: int | None
-    start_edges: int | None
-    compile: bool
-    seed: seeds.Seed | None
-    measures: Measures
-    fit: bool
-    workers: int | None
-    scheduler: str | None
-    out: PathLike | None
-    restart: bool
-    progress: bool
+    sizes = nodes, steps, start_nodes, start_edges
+    design = design_of(model, vary, runs, sizes, start, measures, fit, compile, out)
+    return carry_out(Sweep, design, seed, Workers(workers, scheduler), out, restart, progress)
 
 
-def sweep(
-    model: Model, vary: Vary = (), *, runs: int = 1, **options: Unpack[SweepOptions]
-) -> Sweep:
-    """Run the model `runs` times at every combination of the varied values.
-
-        netevo.sweep(model, {"external.a": [0, 1, 2]}, runs=4, nodes=10_000, seed=1)
-
-    `vary` is a dict of names and values, text as for `--vary`, or a list of points, each a dict.
-    See `SweepOptions` for the rest.
-    The table is the same for any number of workers. A run that fails gets a row with an `error`.
-    """
-    return carry_out(design_of(model, vary, runs, options), options, Sweep.of)
-
-
-def design_of(model: Model, vary: Vary, runs: int, options: SweepOptions) -> Design:
-    """Check what is asked for, before anything runs."""
-    for name in options.keys() - SweepOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {name!r}")
+def design_of(
+    model: Model,
+    vary: Vary,
+    runs: int,
+    given_sizes: Sequence[int | None],
+    start: Any,
+    measures: Measures,
+    fit: bool,
+    compile: bool,
+    out: PathLike | None,
+) -> Design:
+    """Check what is asked for, before anything runs. The sizes are in the order of `SIZES`."""
     listed, vary = split_points(vary)
     grid = Grid.of_points(model, listed) if listed else Grid.of(model, variations_of(vary))
     runs = whole_number("runs", runs, least=1)
     if len(grid) * runs > MOST_POINTS:
         raise InputError(f"that makes {len(grid) * runs:,} runs, and the limit is {MOST_POINTS:,}")
-    sizes = {name: whole_number(name, options.get(name)) for name in SIZES}
+    sizes = {name: whole_number(name, n) for name, n in zip(SIZES, given_sizes, strict=True)}
     if len(grid) * runs > 1:
         check_repeatable(grid.model.given)
     for name in grid.sizes_with(grid.values(0)):
@@ -96,16 +101,15 @@ def design_of(model: Model, vary: Vary, runs: int, options: SweepOptions) -> Des
     first = sizes | grid.sizes_with(grid.values(0))
     if first["nodes"] is None and first["steps"] is None:
         sizes["nodes"] = DEFAULT_NODES
-    measures = resolve(options.get("measures", ()), [*grid.names, *OWN_COLUMNS])
-    if options.get("fit", True):
-        measures = {"gamma": MEASURES["gamma"], **measures}
-    start = options.get("start")
+    named = resolve(measures, [*grid.names, *OWN_COLUMNS])
+    if fit:
+        named = {"gamma": MEASURES["gamma"], **named}
     if start is not None:
         from netevo.io.networks import read_network
 
-        check_distinct({"start": network_files(start)}, {"out": sweep_files(options.get("out"))})
+        check_distinct({"start": network_files(start)}, {"out": sweep_files(out)})
         start = Start(start, read_network(start, directed=model.directed))
-    return Design(grid, runs, sizes, start, measures, options.get("compile", True))
+    return Design(grid, runs, sizes, start, named, compile)
 
 
 def sweep_files(out: PathLike | None) -> list[PathLike]:
@@ -114,53 +118,50 @@ def sweep_files(out: PathLike | None) -> list[PathLike]:
 
 
 def carry_out(
+    kind: type[S],
     design: Design,
-    options: SweepOptions,
-    result_of: Callable[[Design, int, list[dict[str, Any]]], S],
+    seed: Seed | None,
+    workers: Workers,
+    out: PathLike | None,
+    restart: bool,
+    progress: bool,
 ) -> S:
     """Make the rows that are not yet in the journal, and save the result before it is removed."""
-    from netevo.experiments.workers import check_workers
-
-    options["workers"] = whole_number("workers", options.get("workers"), least=1)
-    check_workers(options["workers"], options.get("scheduler"))
-    out, seed = options.get("out"), seeds.given(options.get("seed"))
+    seed = seeds.given(seed)
     if out is not None:
         check_sweep_path(out)
     identity = {} if out is None else design.identity()
-    with journal(out, identity, seed, options.get("restart", False)) as kept:
+    with journal(out, identity, seed, restart) as kept:
         try:
-            rows = _make_rows(design, kept, options)
+            rows = _make_rows(design, kept, workers, progress)
         except KeyboardInterrupt:
             if out is not None and kept.rows:
                 done = f"{len(kept.rows):,} of {len(design):,} runs"
                 log.warning(f"{done} are kept in {journal_path(out)}: repeat the command to finish")
             raise
         _report_failures(rows)
-        result = result_of(design, kept.seed, rows)
+        result = kind.of(design, kept.seed, rows)
         if out is not None:
             result.save(out)
     return result
 
 
-def _make_rows(design: Design, kept: Journal, options: SweepOptions) -> list[dict[str, Any]]:
-    from netevo.experiments.workers import spread
-
+def _make_rows(
+    design: Design, kept: Journal, workers: Workers, progress: bool
+) -> list[dict[str, Any]]:
     maker = RowMaker(design, kept.seed)
     rows = dict(kept.rows)
     missing = [index for index in range(len(design)) if index not in rows]
     if rows:
         log.warning(f"carrying on: {len(rows):,} of {len(design):,} runs are done already")
-    # joblib sizes its batches from the latest tasks, so cheap and costly points must be mixed.
+    # Batches are sized from the latest tasks, so cheap and costly points must be mixed.
     random.Random(0).shuffle(missing)
-    unchanged = partial(as_given, design.grid.model.given)
-    finished = spread(maker, missing, options.get("workers"), options.get("scheduler"), unchanged)
-    shown = options.get("progress", False)
-    with progress.bar("sweep", len(design), shown) as update, closing(finished):
+    finished = run_tasks(maker, missing, [design.grid.model], workers, "sweep", progress)
+    with closing(finished):
         for index, row in finished:
             rows[index] = row or {**maker.labels(index), "error": WORKER_DIED}
             if "error" not in rows[index]:  # A failure may have been the machine's: try it again.
                 kept.add(index, rows[index])
-            update(len(rows))
     return [rows[index] for index in range(len(design))]
 
 

@@ -21,11 +21,10 @@ from netevo.inference.kernels import Selection
 from netevo.inference.optimum import Interval
 from netevo.inference.processes import NODE_DELETION, PROCESSES, Split
 from netevo.inference.rates import Activity
-from netevo.inference.scorecard import Twin, scorecard
+from netevo.inference.scorecard import Twin
 from netevo.inference.search import RankedWeight
 from netevo.inference.timeline import Floats, Timeline
 from netevo.model import Model
-from netevo.support import progress as progress_bar
 from netevo.support.results import Result, Section
 
 if TYPE_CHECKING:
@@ -159,27 +158,35 @@ class Fit(Result):
         return self._activity.over_time(periods)
 
     def with_twin(
-        self, *, runs: int | None = None, seed: Seed | None = None, progress: bool = False
+        self,
+        *,
+        runs: int | None = None,
+        seed: Seed | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: bool = False,
     ) -> Fit:
         """A copy with a `twin`: the model, run on the data's own schedule and scored against it.
 
         Each twin starts from the data's starting graph and does in each step what the data did,
         but the kernels of `full_model` choose the nodes. So a miss is one of the four processes
-        themselves, not of a small term that `model` leaves out.
+        themselves, not of a small term that `model` leaves out. `workers` and `scheduler` are as
+        for `Model.compare`.
         """
-        from netevo.inference import twin
+        from netevo.experiments.runner import Workers
+        from netevo.inference import scorecard, twin
 
         if runs is None:
             runs = min(max(TWIN_EVENTS // len(self.log), FEWEST_TWINS), MOST_TWINS)
         check_twin_runs(runs)
         seed = given_or_fresh(seed)
-        with progress_bar.bar("Twins", runs, progress) as advance:
-            twins = twin.simulate(self._timeline, self._split, self.full_model, runs, seed, advance)
-            copied = twin.copied_share(self._timeline, self._split)
-            isolated = self.log.exact or not self.network.degrees().all()
-            card = scorecard(
-                self.network, twins, self.full_model, isolated=isolated, copied=copied, seed=seed
-            )
+        model, history = self.full_model, (self._timeline, self._split)
+        isolated = self.log.exact or not self.network.degrees().all()
+        twins, first = twin.simulate(
+            *history, model, runs, seed, isolated, Workers(workers, scheduler), progress
+        )
+        data = scorecard.measure(self.network, isolated)
+        card = scorecard.scorecard(data, twins, first, model, twin.copied_share(*history), seed)
         return attrs.evolve(self, twin=card)
 
     def plot(self) -> Figure:

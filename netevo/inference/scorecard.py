@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -12,12 +12,15 @@ from scipy import special
 
 from netevo.data.networks import NetworkData
 from netevo.inference.timeline import Floats, Ints
+from netevo.measures import named
+from netevo.measures.degrees import ks_distance, stacked
 from netevo.model import Model
 from netevo.support.results import Result, Section
 
 LEVEL = 0.01
 MOSTLY_COPIED = 0.5
 FEWEST_EDGES = 100
+Measured = tuple[Ints, dict[str, float]]  # a network's nodes by degree, and its measures by name
 
 
 @attrs.frozen
@@ -144,26 +147,17 @@ class Twin(Result):
 
 
 def scorecard(
-    data: NetworkData,
-    twins: Iterable[NetworkData],
+    data: Measured,
+    twins: Sequence[Measured],
+    first: NetworkData,
     model: Model,
-    *,
-    isolated: bool,
     copied: float,
     seed: int,
 ) -> Twin:
-    """Compare networks. Nodes of degree 0 count only if the data can show `isolated` ones."""
-    data_degrees, real = _measure(data, isolated)
-    first, degrees, measured = None, [], []
-    for twin in twins:
-        first = first or twin
-        counts, measures = _measure(twin, isolated)
-        degrees.append(counts)
-        measured.append(measures)
-    assert first is not None
-
-    size = max(map(len, degrees))
-    padded = np.array([np.pad(counts, (0, size - len(counts))) for counts in degrees])
+    """Score the data against its twins, of which `first` is kept whole."""
+    data_degrees, real = data
+    degrees, measured = [counts for counts, _ in twins], [measures for _, measures in twins]
+    padded = stacked(degrees)
     pooled = padded.sum(axis=0)
     real["degree_ks"] = ks_distance(data_degrees, pooled)
     for counts, measures in zip(padded, measured, strict=True):
@@ -174,7 +168,7 @@ def scorecard(
     }
     missed = [(_RULES[name], score) for name, score in scores.items() if score.missed]
     misses = [_sentence(rule, score) for rule, score in missed]
-    tested = copied <= MOSTLY_COPIED and data.edge_count >= FEWEST_EDGES
+    tested = copied <= MOSTLY_COPIED and real["edges"] >= FEWEST_EDGES
     if any(rule.distance(score.data, score.twin) > rule.poor for rule, score in missed):
         verdict = "poor"
     else:
@@ -184,24 +178,13 @@ def scorecard(
     )
 
 
-def ks_distance(first: Ints, second: Ints) -> float:
-    """The largest gap between two cumulative distributions, given as counts by degree."""
-    size = max(len(first), len(second))
-    one, two = (np.pad(c, (0, size - len(c))).cumsum() / max(c.sum(), 1) for c in (first, second))
-    return float(np.abs(one - two).max())
-
-
-def _measure(network: NetworkData, isolated: bool) -> tuple[Ints, dict[str, float]]:
-    counts = np.bincount(network.degrees(), minlength=1)
+def measure(network: NetworkData, isolated: bool) -> Measured:
+    """What a scorecard compares. Nodes of degree 0 count only if data can show `isolated` ones."""
+    undirected = named.Undirected(network)
+    counts = np.bincount(undirected.degrees, minlength=1)
     counts[0] *= isolated
-    graph = NetworkData(network.node_count, network.edges).to_igraph()
-    assortativity = graph.assortativity_degree(directed=False)
-    return counts, {
-        "edges": network.edge_count,
-        "max_degree": len(counts) - 1,
-        "clustering": graph.simplify().transitivity_undirected(),
-        "assortativity": assortativity,
-    }
+    taken = (named.max_degree, named.clustering, named.assortativity)
+    return counts, {"edges": network.edge_count} | {one.__name__: one(undirected) for one in taken}
 
 
 def _score(rule: _Rule, data: float, twins: Floats) -> Score:

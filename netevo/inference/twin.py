@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-
 import attrs
 import numpy as np
 
 import netevo
 from netevo.data.networks import NetworkData
 from netevo.data.seeds import spawn
+from netevo.experiments.runner import Series, Workers, replicate
 from netevo.inference.processes import PROCESSES, Split
+from netevo.inference.scorecard import Measured, measure
 from netevo.inference.timeline import Ints, Timeline
 
 # Within a moment they act in this order: in the data, what is added never touches what leaves.
@@ -108,9 +108,11 @@ def simulate(
     model: netevo.Model,
     runs: int,
     seed: int,
-    advance: Callable[[float], None],
-) -> Iterator[NetworkData]:
-    """Grow `runs` twins from the data's starting graph."""
+    isolated: bool,
+    workers: Workers,
+    progress: bool,
+) -> tuple[list[Measured], NetworkData]:
+    """Grow `runs` twins from the data's starting graph. Return their measures, and the first."""
     log = timeline.log
     weights = [
         attrs.evolve(part, on=tuple(f"twin.{name.replace('-', '_')}" for name in part.on or ()))
@@ -125,9 +127,15 @@ def simulate(
         np.column_stack([log.source[first], log.target[first]]),
         directed=log.directed,
     )
-    for done, own_seed in enumerate(spawn(seed, runs)):
-        advance(done)
-        yield twin.run(steps=timeline.steps, start=start, seed=own_seed, progress=False).data
+    seeds = spawn(seed, runs)
+
+    def keep(run: netevo.Run) -> tuple[Measured, list[NetworkData]]:
+        network = run.data
+        return measure(network, isolated), [network] if run.seed == seeds[0] else []
+
+    series = Series(twin, {"steps": timeline.steps, "start": start}, seeds, keep)
+    [kept] = replicate([series], workers, "Twins", progress)
+    return [measured for measured, _ in kept], kept[0][1][0]
 
 
 def copied_share(timeline: Timeline, events: Split) -> float:

@@ -1,4 +1,4 @@
-"""Numbers that describe a network, by name, for sweeps, ensembles and histories."""
+"""Numbers that describe a network, by name, for sweeps, histories and scorecards."""
 
 from __future__ import annotations
 
@@ -6,23 +6,35 @@ import functools
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from netevo.errors import InputError, unknown
 
 if TYPE_CHECKING:
     import igraph
 
+    from netevo.data.networks import NetworkData
     from netevo.run import Run
     from netevo.theory import Prediction
 
 Measure: TypeAlias = "Callable[[Run], float | None]"
 Measures: TypeAlias = "str | Iterable[str | Measure] | Mapping[str, Measure]"
+M = TypeVar("M", bound="Measure")
 
 MEASURES: dict[str, Measure] = {}
 
 
-def _named(measure: Measure) -> Measure:
+class Undirected:
+    """A network that need not be a run's, with its directions ignored, ready to be measured."""
+
+    def __init__(self, network: NetworkData) -> None:
+        from netevo.data.networks import NetworkData
+
+        self.degrees = network.degrees()
+        self.graph = NetworkData(network.node_count, network.edges).to_igraph()
+
+
+def _named(measure: M) -> M:
     MEASURES[measure.__name__] = measure
     return measure
 
@@ -40,9 +52,9 @@ def drift(run: Run) -> float | None:
 
 
 @_named
-def max_degree(run: Run) -> int:
+def max_degree(run: Run | Undirected) -> int:
     """Largest degree."""
-    return int(run.degrees.max())
+    return int(run.degrees.max(initial=0))
 
 
 @_named
@@ -58,7 +70,7 @@ def isolated(run: Run) -> float:
 
 
 @_named
-def clustering(run: Run) -> float:
+def clustering(run: Run | Undirected) -> float:
     """Share of connected triples that are closed (transitivity)."""
     return float(_simple(run).transitivity_undirected())
 
@@ -70,9 +82,9 @@ def local_clustering(run: Run) -> float:
 
 
 @_named
-def assortativity(run: Run) -> float:
+def assortativity(run: Run | Undirected) -> float:
     """Correlation of the degrees at the ends of an edge; out with in, if directed."""
-    return float(run.graph.assortativity_degree(directed=run.model.directed))
+    return float(run.graph.assortativity_degree(directed=run.graph.is_directed()))
 
 
 @_named
@@ -131,9 +143,9 @@ def _fitted_drift(prediction: Prediction, run: Run) -> float | None:
     return estimate_drift(prediction.law.linear, np.bincount(degrees))
 
 
-def _simple(run: Run) -> igraph.Graph:
+def _simple(run: Run | Undirected) -> igraph.Graph:
     """Return the network without directions, loops or parallel edges."""
-    if run.model.simple and not run.model.directed:
+    if not isinstance(run, Undirected) and run.model.simple and not run.model.directed:
         return run.graph
     return run.graph.as_undirected(combine_edges=None).simplify()
 

@@ -11,12 +11,12 @@ import attrs
 
 from netevo.data import seeds
 from netevo.errors import InputError, NetevoError
-from netevo.support.progress import bar
+from netevo.experiments.runner import Workers
 from netevo.support.results import Result, Section
 from netevo.theory.entries import TheoryEntry, registered
 from netevo.validation.checks import measured
-from netevo.validation.comparison import Comparison, compare
-from netevo.validation.replicates import DEFAULT_NODES
+from netevo.validation.comparison import Comparison, degrees_to_test, judge
+from netevo.validation.replicates import DEFAULT_NODES, ReplicatePlan, check_runs, simulate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,28 +71,36 @@ def validate(
     nodes: int = DEFAULT_NODES,
     runs: int = 8,
     seed: seeds.Seed | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> Validation:
     """Compare each registry entry's example with its theory.
 
     `only` keeps the entries with one of these words in their name, such as `"T3"` or `"copying"`.
     An entry's runs depend on the seed and its own name alone, so any row can be repeated by itself.
+    The other arguments are as for `Model.compare`.
     """
     chosen = _select([only] if isinstance(only, str) else only)
     seed = seeds.given_or_fresh(seed)
-    comparisons, skipped = {}, {}
-    with bar("Validating", len(chosen), progress) as show:
-        for done, entry in enumerate(chosen, 1):
-            try:
-                model = entry.example_model()
-            except NetevoError as error:
-                raise InputError(f"the example of the theory {entry.name!r}: {error}") from error
-            if model is None:
-                skipped[entry.name] = "it has no example"
-            else:
-                own_seed = seeds.spawn(seed, 1)[0] ^ crc32(entry.name.encode())
-                comparisons[entry.name] = compare(model, nodes=nodes, runs=runs, seed=own_seed)
-            show(done)
+    runs, where = check_runs(runs), Workers(workers, scheduler)
+    comparisons, skipped, plans = {}, {}, {}
+    for entry in chosen:
+        try:
+            model = entry.example_model()
+        except NetevoError as error:
+            raise InputError(f"the example of the theory {entry.name!r}: {error}") from error
+        if model is None:
+            skipped[entry.name] = "it has no example"
+            continue
+        theory = model.theory()
+        comparisons[entry.name] = Comparison(model, theory, theory.reasons)
+        if theory.available:
+            own_seed = seeds.spawn(seed, 1)[0] ^ crc32(entry.name.encode())
+            degrees = degrees_to_test(model, theory)
+            plans[entry.name] = ReplicatePlan(model, degrees, runs, own_seed, nodes=nodes)
+    for name, replicates in zip(plans, simulate([*plans.values()], where, progress), strict=True):
+        comparisons[name] = judge(comparisons[name].model, replicates, comparisons[name].prediction)
     return Validation(seed, comparisons, skipped, runs, nodes)
 
 

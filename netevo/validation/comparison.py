@@ -11,6 +11,7 @@ import numpy as np
 
 from netevo.data.seeds import Seed
 from netevo.errors import InputError
+from netevo.experiments.runner import Workers
 from netevo.model import Model
 from netevo.support.results import Result, Section
 from netevo.theory.exponent import estimate_drift
@@ -18,7 +19,7 @@ from netevo.theory.law import Floats, SolverError
 from netevo.theory.pasts import is_negligible
 from netevo.theory.prediction import DIRECTED_NAMES, SIMPLE_CAVEAT, Prediction, predict
 from netevo.validation.checks import Check, Data
-from netevo.validation.replicates import Replicates, simulate
+from netevo.validation.replicates import ReplicatePlan, Replicates, check_runs, simulate
 from netevo.validation.verdict import (
     FALSE_ALARM,
     Exponent,
@@ -157,29 +158,31 @@ def compare(
     *,
     runs: int = 8,
     nodes: int | None = None,
+    steps: int | None = None,
     seed: Seed | None = None,
+    start: Any = None,
+    start_nodes: int | None = None,
+    start_edges: int | None = None,
     against: Model | Prediction | str | PathLike[str] | None = None,
     data: Any = None,
     reading: Mapping[str, Any] | None = None,
-    **options: Any,
+    compile: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
 ) -> Comparison:
-    """Test `runs` simulations of `nodes` nodes (by default 100,000) against the model's theory.
-
-    `against` takes the theory from another model, or from a name or file for `Model.load`. `data`
-    is a real network or its degrees, as for `read_degrees` with the options `reading`; it is
-    measured against the theory too, and plays no part in the verdict. Other options are `steps`,
-    `start`, `start_nodes`, `start_edges`, `compile` and `progress`, as for `Model.run`.
-    """
-    if not 2 <= runs <= 10_000 or runs != int(runs):
-        raise InputError(f"runs={runs} is not allowed: errors need from 2 to 10,000 runs")
+    """Test simulations of the model against a theory: see `Model.compare`."""
+    runs, where = check_runs(runs), Workers(workers, scheduler)
     if isinstance(against, str | PathLike):
         against = Model.load(against)
     theory = against if isinstance(against, Prediction) else predict(against or model)
     if not theory.available:
         return Comparison(model, theory, theory.reasons)
-    degrees = _degrees_to_test(model, theory)
+    degrees = degrees_to_test(model, theory)
     overlay = None if data is None else _read_data(data, reading or {}, theory.of(degrees[0]))
-    replicates = simulate(model, degrees, runs=int(runs), nodes=nodes, seed=seed, **options)
+    sizes = {"nodes": nodes, "steps": steps, "start_nodes": start_nodes, "start_edges": start_edges}
+    plan = ReplicatePlan(model, degrees, runs, seed, **sizes, start=start, compile=compile)
+    [replicates] = simulate([plan], where, progress)
     return attrs.evolve(judge(model, replicates, theory), data=overlay)
 
 
@@ -211,7 +214,8 @@ def _own_theory(model: Model) -> Prediction | None:
         return None
 
 
-def _degrees_to_test(model: Model, theory: Prediction) -> list[str]:
+def degrees_to_test(model: Model, theory: Prediction) -> list[str]:
+    """The kinds of degree, of "total", "in" and "out", on which to judge the theory."""
     if not model.directed or not theory.directions:
         if not theory.of("total").available:
             raise InputError("that theory is for in- or out-degrees: add --directed to the model")

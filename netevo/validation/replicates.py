@@ -10,8 +10,11 @@ import attrs
 import numpy as np
 
 from netevo.data import seeds
+from netevo.errors import InputError
+from netevo.experiments.runner import Series, Workers, replicate
+from netevo.measures.degrees import stacked
 from netevo.model import Model
-from netevo.support.progress import bar
+from netevo.simulation.provenance import Start
 from netevo.theory.law import Floats
 from netevo.theory.rates import collect
 
@@ -24,6 +27,8 @@ _TURNOVERS = 14  # a network of fixed size keeps one in a million starting nodes
 
 @attrs.frozen(eq=False)
 class Replicates:
+    """What a comparison keeps of its runs."""
+
     seed: int
     seeds: tuple[int, ...]
     nodes: int  # mean over the runs
@@ -38,69 +43,84 @@ def degree_counts(run: Run, degree: str) -> Floats:
     return np.bincount(degrees, minlength=1).astype(float)
 
 
-def simulate(
-    model: Model,
-    degrees: Sequence[str],
-    *,
-    runs: int,
-    nodes: int | None = None,
-    steps: int | None = None,
-    seed: seeds.Seed | None = None,
-    progress: bool = False,
-    **options: Any,
-) -> Replicates:
-    """Run the model from seeds derived from `seed`.
+def check_runs(runs: int) -> int:
+    """The number of runs as an int, if that many can give standard errors."""
+    if not 2 <= runs <= 10_000 or runs != int(runs):
+        raise InputError(f"runs={runs} is not allowed: errors need from 2 to 10,000 runs")
+    return int(runs)
+
+
+@attrs.frozen
+class _Kept:
+    counts: Mapping[str, Floats]
+    steps: int
+    record: Mapping[str, Any]  # empty but for the last run
+
+
+class ReplicatePlan:
+    """The runs to make of a model, from seeds derived from `seed`. `options` are for `Model.run`.
 
     A model that does not grow starts at the size `nodes`, and runs until that start is forgotten.
     """
-    born, deleted = collect(model).turnover
-    fixed_size = born > 0 and math.isclose(born, deleted)
-    start_size = options.get("start_nodes")
-    if options.get("start") is not None:
-        from netevo.io.networks import read_network
-        from netevo.simulation.provenance import Start
 
-        graph = read_network(options["start"], directed=model.directed or None)
-        options["start"] = Start(options["start"], graph).graph
-        start_size = options["start"].node_count
-    if fixed_size:
-        if start_size is None:
-            start_size = options["start_nodes"] = DEFAULT_NODES if nodes is None else nodes
-        if nodes in (None, start_size):
-            nodes, steps = (
-                None,
-                math.ceil(_TURNOVERS * start_size / born) if steps is None else steps,
-            )
-    elif nodes is None and steps is None:
-        nodes = DEFAULT_NODES
+    def __init__(
+        self,
+        model: Model,
+        degrees: Sequence[str],
+        runs: int,
+        seed: seeds.Seed | None,
+        **options: Any,
+    ) -> None:
+        self._born, self._deleted = collect(model).turnover
+        self._has_fixed_size = self._born > 0 and math.isclose(self._born, self._deleted)
+        nodes, steps, start_size = map(options.get, ("nodes", "steps", "start_nodes"))
+        if options.get("start") is not None:
+            from netevo.io.networks import read_network
 
-    seed = seeds.given_or_fresh(seed)
-    run_seeds = seeds.spawn(seed, runs)
-    rows: dict[str, list[Floats]] = {degree: [] for degree in degrees}
-    with bar("Simulating", runs, progress) as show:
-        for done, run_seed in enumerate(run_seeds, 1):
-            run = model.run(nodes, steps=steps, seed=run_seed, **options)
-            for degree in degrees:
-                rows[degree].append(degree_counts(run, degree))
-            show(done)
-    counts = {degree: _padded(rows[degree]) for degree in degrees}
-    size = round(float(counts[degrees[0]].sum()) / runs)
+            graph = read_network(options["start"], directed=model.directed or None)
+            options["start"] = Start(options["start"], graph).graph
+            start_size = options["start"].node_count
+        if self._has_fixed_size:
+            if start_size is None:
+                start_size = options["start_nodes"] = DEFAULT_NODES if nodes is None else nodes
+            if nodes in (None, start_size):
+                forgotten = math.ceil(_TURNOVERS * start_size / self._born)
+                options |= {"nodes": None, "steps": forgotten if steps is None else steps}
+        elif nodes is None and steps is None:
+            options["nodes"] = DEFAULT_NODES
+        self._start_size: int | None = start_size
+        self._seed = seeds.given_or_fresh(seed)
+        run_seeds = seeds.spawn(self._seed, runs)
 
-    survivors = None
-    if start_size and fixed_size:
-        survivors = start_size * math.exp(-deleted * run.steps / start_size)
-    elif start_size:
-        survivors = start_size * min(start_size / max(size, 1), 1) ** max(
-            _thinning(born, deleted), 0
+        def keep(run: Run[Model]) -> _Kept:
+            counts = {degree: degree_counts(run, degree) for degree in degrees}
+            is_last = run.seed == run_seeds[-1]
+            return _Kept(counts, run.steps, run.origin.record(model) if is_last else {})
+
+        self.series = Series(model, options, run_seeds, keep)
+
+    def gather(self, runs: Sequence[_Kept]) -> Replicates:
+        """Put together what was kept of the runs of `series`."""
+        last = runs[-1]
+        counts = {d: stacked([run.counts[d] for run in runs]).astype(float) for d in last.counts}
+        size = round(float(next(iter(counts.values())).sum()) / len(runs))
+        survivors = self._survivors(size, last.steps)
+        return Replicates(
+            self._seed, tuple(self.series.seeds), size, counts, survivors, last.record
         )
-    return Replicates(seed, tuple(run_seeds), size, counts, survivors, run.origin.record(model))
+
+    def _survivors(self, size: int, steps: int) -> float | None:
+        start, born, deleted = self._start_size, self._born, self._deleted
+        if not start:
+            return None
+        if self._has_fixed_size:
+            return start * math.exp(-deleted * steps / start)
+        # As the network grows by a factor f, uniform deletion leaves f to minus this of its nodes.
+        thinning = deleted / (born - deleted) if born else 0
+        return float(start * min(start / max(size, 1), 1) ** max(thinning, 0))
 
 
-def _thinning(born: float, deleted: float) -> float:
-    """As the network grows by a factor f, uniform deletion leaves f to minus this of its nodes."""
-    return deleted / (born - deleted) if born else 0
-
-
-def _padded(rows: Sequence[Floats]) -> Floats:
-    width = max(map(len, rows))
-    return np.array([np.pad(row, (0, width - len(row))) for row in rows])
+def simulate(plans: Sequence[ReplicatePlan], workers: Workers, progress: bool) -> list[Replicates]:
+    """Make the runs of all the plans, which share the workers."""
+    kept = replicate([plan.series for plan in plans], workers, "Simulating", progress)
+    return [plan.gather(runs) for plan, runs in zip(plans, kept, strict=True)]

@@ -102,3 +102,13 @@ def test_a_scheduler_that_is_not_there_is_one_line(cli):
     assert result.exit_code == 2
     assert result.stderr.count("\n") == 1 and address in result.stderr
     assert os.listdir() == []
+
+
+@pytest.mark.slow
+def test_comparisons_and_many_small_runs_are_as_on_one_process(lab, cli):
+    address = Cluster(lab).address
+    for command in ("compare --model ba -n 2000", "sweep --model ba -n 20 --runs 500 --no-fit"):
+        there = cli(command, f"--seed 1 --json --scheduler {address}")
+        assert json.loads(there.stdout) == json.loads(
+            cli(command, "--seed 1 --json --workers 1").stdout
+        )

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import netevo
-from netevo.experiments import phases
+from netevo.experiments import phases, runner
 
 C, M = 3, 2
 MODEL = netevo.Model.load("ba").with_values({"external.c": C, "internal.m": M})
@@ -68,7 +68,7 @@ def test_points_without_a_model_are_marked_and_counted(caplog):
 def test_a_slow_theory_is_spread_over_workers_with_the_same_result(monkeypatch):
     vary = ["node-deletion.r=0:1:4", f"{TIED}=0:20:4"]
     alone = netevo.phase_diagram(MODEL, vary)
-    monkeypatch.setattr(phases, "monotonic", iter(range(0, 1000, 2)).__next__)
+    monkeypatch.setattr(runner, "monotonic", iter(range(0, 1000, 2)).__next__)
     assert netevo.phase_diagram(MODEL, vary, workers=2).rows == alone.rows
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import netevo
-from netevo.inference.scorecard import ks_distance
+from netevo.measures.degrees import ks_distance
 
 ALL_FOUR = "--external c=3,a=1 --internal m=2,s=1 --node-deletion r=0.1 --edge-deletion q=0.2"
 

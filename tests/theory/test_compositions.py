@@ -15,8 +15,9 @@ import pytest
 
 import netevo
 from netevo.cli.options import parse_model
+from netevo.experiments.runner import Workers
 from netevo.theory import SolverError
-from netevo.validation.replicates import simulate
+from netevo.validation.replicates import ReplicatePlan, simulate
 from netevo.validation.verdict import distance
 from netevo_plugins import (
     Copying,
@@ -190,7 +191,8 @@ def shows(phase, model):
 
 def gap(model, prediction):
     degrees = list(prediction.directions or ["total"])
-    counts = simulate(model, degrees, runs=RUNS, nodes=LARGE, seed=0).counts
+    plan = ReplicatePlan(model, degrees, RUNS, 0, nodes=LARGE)
+    counts = simulate([plan], Workers(1), progress=False)[0].counts
     return max(distance(counts[d].sum(axis=0), prediction.of(d).p_k) for d in degrees)
 
 

@@ -14,6 +14,7 @@ from netevo.cli.options import (
     parse_model,
     seed_option,
     start_options,
+    worker_options,
 )
 from netevo.cli.output import print_result
 from netevo.cli.reading import reading_options
@@ -33,6 +34,7 @@ EXIT_STATUS = {"agree": 0, "approximate": 0, "disagree": 1, "no-theory": 3}
 @click.option("--runs", type=WholeNumber(), metavar="N", default=8, help="Runs.  [default: 8]")
 @seed_option
 @start_options
+@worker_options
 @click.option("--against", metavar="MODEL", help="Take the theory from these flags, name or file.")
 @click.option("--plot", metavar="FILE", help="Draw the figure: .png, .svg or .pdf.")
 @click.option("--no-compile", is_flag=True, help="Run the hooks as plain Python.")

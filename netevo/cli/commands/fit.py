@@ -17,6 +17,7 @@ from netevo.cli.options import (
     key_help,
     seed_option,
     summary_line,
+    worker_options,
 )
 from netevo.cli.output import print_result
 from netevo.cli.reading import reading_options
@@ -60,6 +61,7 @@ def _has_node_state(cls: type) -> bool:
     "--runs", type=WholeNumber(), metavar="N", help="Twins.  [default: 30, fewer if large]"
 )
 @seed_option
+@worker_options
 @click.option("--fix", metavar="NAME.KEY", multiple=True, help="Keep a weight's value as given.")
 @json_option
 @reading_options
@@ -71,6 +73,8 @@ def command(
     twin: bool,
     runs: int | None,
     seed: int | None,
+    workers: int | None,
+    scheduler: str | None,
     fix: tuple[str, ...],
     as_json: bool,
     reading: dict[str, Any],
@@ -86,6 +90,12 @@ def command(
         raise InputError("fit takes no --simple: outside data is simple unless --keep-repeats")
     if runs is not None and not twin:
         raise InputError("--runs counts twins: add --twin")
+    if (workers, scheduler) != (None, None):
+        from netevo.experiments.runner import Workers
+
+        if not twin:
+            raise InputError("--workers and --scheduler are for the twins: add --twin")
+        Workers(workers, scheduler)  # Refuse them before the fit.
     if runs is not None:
         from netevo.inference.result import check_twin_runs
 
@@ -98,7 +108,9 @@ def command(
     fit = netevo.fit(file, weights=flags.parts()[0], fixed=fix, **reading)
     if twin:
         with separately("the twin"):
-            fit = fit.with_twin(runs=runs, seed=seed, progress=True)
+            fit = fit.with_twin(
+                runs=runs, seed=seed, workers=workers, scheduler=scheduler, progress=True
+            )
     if out:
         files.write(out, fit.model.save)
         if fit.twin:

@@ -50,8 +50,8 @@ def command(
 ) -> None:
     """Map where a model has a power law, over two of its parameters."""
     from netevo.experiments.phases import RESOLUTION, phase_diagram
+    from netevo.experiments.runner import Workers
     from netevo.experiments.variations import whole_number
-    from netevo.experiments.workers import check_workers
 
     model, variations = varied_model(flags, vary, RESOLUTION)
     if not simulate and (runs != 1 or any(value is not None for value in options.values())):
@@ -67,7 +67,7 @@ def command(
     options["start"] = read_start(options["start"], model.directed, reading)
     if simulate:
         whole_number("runs", runs, least=1)
-        check_workers(workers, options["scheduler"])
+        Workers(workers, options["scheduler"])  # Refuse them before the theory is worked out.
     diagram = phase_diagram(model, variations, workers=workers, progress=True)
     if simulate:
         with separately("the simulated points"):

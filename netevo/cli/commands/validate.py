@@ -6,7 +6,7 @@ import click
 
 import netevo
 from netevo.cli import files
-from netevo.cli.options import PluginCommand, WholeNumber, json_option, seed_option
+from netevo.cli.options import PluginCommand, WholeNumber, json_option, seed_option, worker_options
 from netevo.cli.output import print_result
 
 
@@ -19,6 +19,7 @@ from netevo.cli.output import print_result
 )
 @click.option("--runs", type=WholeNumber(), default=8, show_default=True, help="Runs per entry.")
 @seed_option
+@worker_options
 @click.option("--plot", metavar="FILE", help="Draw the figure: .png, .svg or .pdf.")
 @json_option
 def command(plot: str | None, as_json: bool, **options: Any) -> None:
