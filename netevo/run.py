@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 
+from netevo.errors import InputError
 from netevo.simulation import driver
 from netevo.simulation.observers import Observer
 from netevo.simulation.outcome import M, Outcome, histogram
@@ -16,6 +18,8 @@ from netevo.support.results import Result, Section
 from netevo.version import __version__
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from netevo.data.seeds import Seed
 
 
@@ -69,17 +73,39 @@ class Run(Outcome[M], Result):
         options = driver.RunOptions(compile, progress, events, observers, patience)
         return driver.resume(self, model or self.model, nodes, steps, seed, options)
 
-    def plot(self, ax: Any = None, **options: Any) -> Any:
-        """Draw the degree distribution, with the theory's if there is one."""
-        from netevo.plots.degrees import plot_degrees
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        theory: bool = True,
+        cumulative: bool = False,
+        degree: str | None = None,
+    ) -> Axes:
+        """Draw the degree distribution on log axes, with the theory's if there is one for this run.
 
-        return plot_degrees(self, ax=ax, **options)
+        In a directed run `degree` is `"in"` (the default), `"out"` or `"total"`.
+        """
+        from netevo.plots import canvas, degrees
+        from netevo.theory.pasts import theory_of
 
-    def draw(self, ax: Any = None) -> Any:
-        """Draw the network itself, if it is small."""
-        from netevo.plots.network import draw_network
+        degree = degree or ("in" if self.model.directed else "total")
+        if degree not in (("total", "in", "out") if self.model.directed else ("total",)):
+            raise InputError(f"degree={degree!r} is not allowed: total, or in or out if directed")
+        ax = canvas.axes(ax)
+        counts = np.bincount(self._degrees(degree), minlength=1).astype(float)
+        if not counts[1:].any():
+            degrees.label_axes(ax, degree, cumulative, counts)
+            return canvas.say_empty(ax, "no node has a degree above 0")
+        label = f"simulation, {self.node_count:,} nodes"
+        prediction = theory_of(self, degree) if theory else None
+        return degrees.draw_distribution(ax, counts, label, degree, cumulative, prediction)
 
-        return draw_network(self, ax=ax)
+    def draw(self, ax: Axes | None = None) -> Axes:
+        """Draw the network itself, if it is small. Area shows degree, and colour shows birth."""
+        from netevo.plots.network import draw_graph
+
+        directed = self.model.directed
+        return draw_graph(ax, self.edges, directed, self.degrees, self.birth_steps, self.steps)
 
     def to_dict(self) -> dict[str, Any]:
         """What `netevo run --json` prints."""

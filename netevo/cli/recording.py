@@ -74,10 +74,7 @@ class RunRecords:
         if (history := self.history) is None:
             return
         files.write(self.table, history.save)
-        if self.figure:
-            from netevo.plots.history import history_figure
-
-            files.draw(self.figure, lambda: history_figure(history))
+        files.draw(self.figure, history.plot_all)
 
 
 def recording_options(command: Callable[..., Any]) -> Callable[..., Any]:

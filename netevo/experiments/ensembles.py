@@ -67,9 +67,14 @@ class Ensemble(Sweep):
 
     def plot_degrees(self, ax: Axes | None = None, *, cumulative: bool = False) -> Axes:
         """Draw the distribution of total degree, with error bars and the theory."""
-        from netevo.plots.sweeps import draw_ensemble_degrees
+        from netevo.plots import canvas, degrees
 
-        return draw_ensemble_degrees(self, ax, cumulative)
+        ax = canvas.axes(ax)
+        counts = self.degree_counts[self.degree_counts.any(axis=1)].astype(float)
+        if not counts[:, 1:].any():
+            return canvas.say_empty(ax, "no run has a node with an edge")
+        label = f"simulation, {len(counts):,} runs"
+        return degrees.draw_distribution(ax, counts, label, "total", cumulative, self.theory())
 
 
 def ensemble(

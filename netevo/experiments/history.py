@@ -21,6 +21,7 @@ from netevo.measures.named import Measures, resolve, take
 if TYPE_CHECKING:
     import igraph
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
     from netevo.run import Run
@@ -139,13 +140,29 @@ class History(Table):
         """Draw a column against time: by default the first measure, or else the mean degree."""
         from netevo.plots.history import draw_history
 
-        return draw_history(self, measure, ax)
+        measure = measure or next(iter(self.measures), "mean_degree")
+        return draw_history(ax, self["step"], self[measure], measure, self.logarithmic)
 
     def plot_trajectories(self, ax: Axes | None = None) -> Axes:
         """Draw the tracked nodes' degrees against time."""
         from netevo.plots.history import draw_trajectories
 
-        return draw_trajectories(self, ax)
+        if not self.track:
+            raise InputError("this history follows no node: give it track=[...]")
+        return draw_trajectories(ax, self["step"], self.trajectories, self.logarithmic)
+
+    def plot_all(self) -> Figure:
+        """Draw one panel for each measure, and one for the tracked nodes."""
+        from netevo.plots import canvas
+
+        measures = ["mean_degree", *self.measures]
+        count = len(measures) + bool(self.track)
+        panels = canvas.panels(count, columns=math.ceil(math.sqrt(count)))
+        for measure, ax in zip(measures, panels, strict=False):
+            self.plot(measure, ax)
+        if self.track:
+            self.plot_trajectories(panels[-1])
+        return canvas.figure_of(panels[0])
 
 
 def degree_column(node: int) -> str:

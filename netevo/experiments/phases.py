@@ -23,8 +23,6 @@ from netevo.experiments.tables import Table
 from netevo.experiments.variations import (
     Variation,
     Vary,
-    is_geometric,
-    is_numeric,
     variations_of,
     whole_number,
 )
@@ -33,6 +31,7 @@ from netevo.measures.named import Measures, resolve
 from netevo.model import Model
 from netevo.simulation.provenance import model_record
 from netevo.support.results import Section, as_html
+from netevo.support.spacing import is_geometric, is_numeric
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,7 +113,16 @@ class PhaseDiagram(Table):
         """Draw the regimes, their borders, and any simulated points."""
         from netevo.plots.phases import draw_phase_diagram
 
-        return draw_phase_diagram(self, ax)
+        return draw_phase_diagram(
+            ax,
+            {one.name: one.values for one in (self.x, self.y)},
+            regimes=self.matrix("regime"),
+            drift=self.matrix("drift"),
+            levels=list(BORDERS.values()),
+            borders=self.curves,
+            with_symbol=[name for name in BORDERS if np.isfinite(self[name]).any()],
+            simulated=self.simulated_points().rows,
+        )
 
     def sections(self) -> Iterator[Section]:
         """What `netevo phase` prints: the regimes, the borders' ends, and any simulated points."""

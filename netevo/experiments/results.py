@@ -94,28 +94,65 @@ class Sweep(Table):
         pairs = [column for name in averaged for column in (name, f"{name}_error")]
         return Table([*self.parameters, "runs", *pairs, *PREDICTIONS], rows)
 
-    def default_measure(self) -> str:
-        """The first measure asked for, or else the exponent, or else the mean degree."""
-        names = sorted(self.measures, key=lambda name: name == "gamma")
-        defined = (name for name in names if any(x is not None for x in self.values(name)))
-        return next(defined, "mean_degree")
-
-    def check_measure(self, name: str) -> None:
-        known = drawable(self.measures, self.parameters)
-        if name not in known:
-            raise unknown("measure of this sweep", name, known)
-
     def plot(self, measure: str | None = None, ax: Axes | None = None) -> Axes:
-        """Draw a measure against the first parameter, with error bars and the theory."""
-        from netevo.plots.sweeps import draw_curves
+        """Draw a measure against the first parameter, with error bars and the theory.
 
-        return draw_curves(self, measure, ax)
+        The default is the first measure asked for, or else the exponent, or else the mean degree.
+        With nothing varied, this is a histogram of the runs.
+        """
+        from netevo.plots import canvas, sweeps
+
+        measure = self._measure_to_draw(measure)
+        ax, summary = canvas.axes(ax), self.summary()
+        if reason := self._why_empty(measure):
+            return canvas.say_empty(ax, reason)
+        if not self.parameters:
+            sweeps.draw_spread(ax, measure, self[measure], summary[0].get(f"{measure}_theory"))
+            return ax
+        points = [row[: len(self.parameters)] for row in summary.rows]
+        errors, theory = (
+            summary[column] if column in summary.columns else None
+            for column in (f"{measure}_error", f"{measure}_theory")
+        )
+        varied = self.record["vary"]
+        sweeps.draw_curves(ax, varied, points, measure, summary[measure], errors, theory)
+        ax.set_title(self._title(measure, "mean and standard error"), fontsize="medium")
+        return ax
 
     def heat_map(self, measure: str | None = None, ax: Axes | None = None) -> Axes:
         """Draw the mean of a measure over the two varied parameters."""
-        from netevo.plots.sweeps import draw_heat_map
+        from netevo.plots import canvas, sweeps
 
-        return draw_heat_map(self, measure, ax)
+        if len(self.parameters) != 2:
+            raise InputError(f"a heat map needs two varied parameters, not {len(self.parameters)}")
+        measure = self._measure_to_draw(measure)
+        ax, summary = canvas.axes(ax), self.summary()
+        if reason := self._why_empty(measure):
+            return canvas.say_empty(ax, reason)
+        points, title = [row[:2] for row in summary.rows], self._title(measure, "mean")
+        sweeps.draw_heat_map(ax, self.record["vary"], points, measure, summary[measure], title)
+        return ax
+
+    def _measure_to_draw(self, name: str | None) -> str:
+        if not name:
+            asked = sorted(self.measures, key=lambda name: name == "gamma")
+            defined = (one for one in asked if any(x is not None for x in self.values(one)))
+            name = next(defined, "mean_degree")
+        if name not in (known := drawable(self.measures, self.parameters)):
+            raise unknown("measure of this sweep", name, known)
+        return name
+
+    def _why_empty(self, measure: str) -> str | None:
+        if any(map(math.isfinite, self[measure])):
+            return None
+        cause = " (no exponent could be fitted)" if measure == "gamma" else ""
+        return f"{measure} has no value in any run{cause}"
+
+    def _title(self, measure: str, statistic: str) -> str:
+        if measure.endswith("_theory"):
+            return "theory"
+        runs = self.record["runs"]
+        return f"{statistic} of {runs:,} runs" if runs > 1 else "one run at each point"
 
     def sections(self, saved_as: str | None = None) -> Iterator[Section]:
         """What `netevo sweep` prints. If the runs were `saved_as` a file, only their means."""

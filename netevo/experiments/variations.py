@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from itertools import pairwise, product
+from itertools import product
 from typing import Any, TypeAlias
 
 import attrs
@@ -155,19 +155,3 @@ def linear(start: float, stop: float, count: int) -> list[float]:
 def whole_number(name: str, value: Any, least: int = 0) -> Any:
     """An option's value as an int, or None if it is not given."""
     return Parameter(name, None, int, optional=True, min=least).convert(value)
-
-
-def is_numeric(values: Iterable[Any]) -> bool:
-    return all(type(value) in (int, float) for value in values)
-
-
-def is_geometric(values: Iterable[float]) -> bool:
-    """Whether numbers span a factor of ten, more evenly on a logarithmic axis than a linear one."""
-    ordered = sorted(values)
-    if len(ordered) < 3 or ordered[0] <= 0 or ordered[-1] < 10 * ordered[0]:
-        return False
-
-    def unevenness(scale: list[float]) -> float:
-        return max(b - a for a, b in pairwise(scale)) / (scale[-1] - scale[0])
-
-    return unevenness(list(map(math.log, ordered))) < unevenness(ordered)

@@ -32,6 +32,12 @@ if TYPE_CHECKING:
 
 # By default, as many twins as make this many events in all, within these limits.
 TWIN_EVENTS, FEWEST_TWINS, MOST_TWINS = 2_000_000, 5, 30
+_RATE_LABELS = {
+    "c": "c: edges of new nodes",
+    "m": "m: internal edges",
+    "r": "r: deleted nodes",
+    "qm": "q m: deleted edges",
+}
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -191,9 +197,22 @@ class Fit(Result):
 
     def plot(self) -> Figure:
         """Each kernel as measured and as fitted, the rates over time, and the twins' degrees."""
-        from netevo.plots.fit import draw
+        from netevo.plots.fit import draw_attachment, draw_rates, draw_twins, lay_out
 
-        return draw(self)
+        figure, panels = lay_out(len(self.kernels) + 1 + (self.twin is not None))
+        for process, formula in self.kernels.items():
+            found = self.attachment(process)
+            interval = found.low, found.high
+            draw_attachment(
+                next(panels), process, found.degree, found.measured, interval, found.curve, formula
+            )
+        rates = self.rates()
+        named = {label: rates[key] for key, label in _RATE_LABELS.items()}
+        draw_rates(next(panels), rates["step"], named)
+        if twin := self.twin:
+            title = f"twin: {twin.verdict} fit, KS {twin.degree_ks:.3f}"
+            draw_twins(next(panels), title, twin.data_degrees, twin.twin_degrees)
+        return figure
 
     def to_dict(self) -> dict[str, Any]:
         """What `netevo fit --json` prints."""

@@ -1,4 +1,4 @@
-"""Figures. Each ``draw_*`` function takes an optional matplotlib Axes and returns the one used."""
+"""Figures, drawn from arrays. A result's `plot` method prepares them, and calls these modules."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

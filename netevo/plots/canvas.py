@@ -11,13 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from netevo.errors import InputError
 from netevo.io.files import check_writable, whole_file
 from netevo.plots import is_off_screen
 from netevo.support.limits import SMALL, require_memory
+
+Floats = NDArray[np.float64]
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE = "#0072B2"
@@ -107,6 +111,11 @@ def label(column: str) -> str:
     if "." in column:
         return column.replace("+", " = ")
     return _LABELS.get(column, column.replace("_", " "))
+
+
+def degree_label(degree: str) -> str:
+    """Return the name of the `"total"`, `"in"` or `"out"` degree."""
+    return "degree" if degree == "total" else f"{degree}-degree"
 
 
 def check_figure_path(path: str | PathLike[str]) -> None:

@@ -1,89 +1,79 @@
 """The figure of a comparison: the distribution above, and its ratio to the theory below."""
 
-from __future__ import annotations
-
 import textwrap
-from os import PathLike
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
+import attrs
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from netevo.plots import canvas
-from netevo.plots.degrees import draw_counts, draw_theory, label_axes
-from netevo.theory.law import NoTheory
-from netevo.validation.checks import Check, measured
-from netevo.validation.verdict import Shape
-
-if TYPE_CHECKING:
-    from netevo.validation.comparison import Comparison
-
-_HEADLINES = {
-    "agree": "Simulation agrees with theory",
-    "disagree": "Simulation disagrees with theory",
-    "approximate": "The theory is approximate",
-}
+from netevo.plots.canvas import Floats
+from netevo.plots.degrees import Predicted, draw_counts, draw_theory, label_axes
 
 
-def plot_comparison(comparison: Comparison, path: str | PathLike[str] | None = None) -> Figure:
-    """Draw a column for each kind of degree that was tested."""
-    if not comparison.checks:
-        raise NoTheory(f"no theory, so nothing to draw: {' '.join(comparison.reasons)}")
-    columns = len(comparison.checks)
+@attrs.frozen(eq=False)
+class DegreeColumn:
+    """The two panels for one kind of degree.
+
+    Attributes:
+        degree: `"total"`, `"in"` or `"out"`.
+        counts, label: Nodes by run and degree, and their line in the legend.
+        prediction: The theory's curve.
+        bins: The lowest degree in each bin of the lower panel.
+        excess, allowed: For each bin, how far the runs are above the theory, and how far they
+            may be, as shares of the theory.
+        data: A real network's nodes by degree, and their line in the legend.
+    """
+
+    degree: str
+    counts: Floats
+    label: str
+    prediction: Predicted
+    bins: Floats
+    excess: Floats
+    allowed: Floats
+    data: tuple[Floats, str] | None
+
+
+def draw_comparison(drawn: Sequence[DegreeColumn], headline: str, models: Sequence[str]) -> Figure:
+    """Draw the columns side by side, under the headline and a line for each model."""
+    columns = len(drawn)
     figure = canvas.figure(7.0 if columns == 1 else 5.2 * columns, 6.2)
     body = figure.add_subfigure(figure.add_gridspec()[0])
     grid = body.subplots(2, columns, sharex="col", height_ratios=[3, 1], squeeze=False)
-    for check, (upper, lower) in zip(comparison.checks, grid.T, strict=True):
-        draw_counts(upper, check.counts, label=_simulation_label(check))
-        if comparison.data and check is comparison.checks[0]:
-            label = f"data, {comparison.data.nodes:,} nodes"
-            label += f" (KS distance {comparison.data.distance:.2g})"
+    for column, (upper, lower) in zip(drawn, grid.T, strict=True):
+        draw_counts(upper, column.counts, label=column.label)
+        if column.data:
+            counts, label = column.data
             style = {"color": canvas.BLACK, "marker": "^", "markerfacecolor": "none"}
-            draw_counts(upper, comparison.data.counts, False, label=label, markersize=6, **style)
-        draw_theory(upper, check.prediction)
+            draw_counts(upper, counts, False, label=label, markersize=6, **style)
+        draw_theory(upper, column.prediction)
         upper.legend(frameon=False, loc="lower left")
         for ax in (upper, lower):
-            label_axes(ax, check.prediction.degree, False, check.counts)
+            label_axes(ax, column.degree, False, column.counts)
         upper.set_xlabel("")
-        _draw_excess(lower, check.shape)
-
-    models = [str(comparison.model)]
-    if comparison.prediction.model != comparison.model:
-        models.append(f"against {comparison.prediction.model}")
+        _draw_excess(lower, column)
     lines = [
         textwrap.fill(text, 100 if columns == 1 else 70, break_on_hyphens=False) for text in models
     ]
     body.suptitle("\n".join(lines), fontsize=8.5, color="0.3", parse_math=False)
-    headline = _HEADLINES[comparison.verdict]
-    if comparison.data:
-        headline = "Data beside the model's simulation and theory"
     figure.suptitle(headline)
     body.align_ylabels()
-    if path is not None:
-        canvas.save(figure, path)
     return figure
 
 
-def _simulation_label(check: Check) -> str:
-    runs, fitted = len(check.counts), check.exponent
-    label = f"simulation, {runs} runs of {check.counts.sum() / runs:,.0f} nodes"
-    if fitted and fitted.gamma and fitted.gamma_error:
-        label += "\n" + rf"$\gamma$ = {measured(fitted.gamma, fitted.gamma_error)}"
-    return label.replace("+/-", "\N{PLUS-MINUS SIGN}")
-
-
-def _draw_excess(ax: Axes, shape: Shape) -> None:
+def _draw_excess(ax: Axes, column: DegreeColumn) -> None:
     """The bins of the shape test, and the band in which they pass."""
-    low = shape.edges.astype(float)
+    low = column.bins.copy()
     high = np.append(low[1:], 2 * max(low[-1], 1))
     low[0] = max(low[0], high[0] - 1)  # the first bin's nodes are nearly all at its top
     shown = low > 0
     if not shown.any():
         return
-    excess = (shape.observed / shape.expected - 1)[shown]
-    allowed = (shape.allowed / shape.expected)[shown]
+    excess, allowed = column.excess[shown], column.allowed[shown]
     centres = np.sqrt(low * (high - 1))[shown]
     borders = np.append(low[shown], high[-1]) - 0.5
     borders[0] = max(borders[0], 0.8 * centres[0])

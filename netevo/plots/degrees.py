@@ -1,67 +1,87 @@
 """Degree distributions, log-binned or cumulative, with the theory's curve."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from netevo.errors import InputError
 from netevo.plots import canvas
-from netevo.theory.equation import DEGREE_NAMES
-from netevo.theory.law import Floats
-from netevo.theory.pasts import OTHER_PAST, theory_of
-from netevo.validation.replicates import degree_counts
-from netevo.validation.verdict import at_least
-
-if TYPE_CHECKING:
-    from netevo.run import Run
-    from netevo.theory import Prediction
+from netevo.plots.canvas import Floats
 
 _BIN_GROWTH = 1.35
 _LONGEST_CURVE = 100_000
 _POINTS: dict[str, Any] = {"color": canvas.BLUE, "marker": "o", "markersize": 4.5, "zorder": 3}
 
 
+class Predicted(Protocol):
+    """What a figure asks of a prediction."""
+
+    @property
+    def available(self) -> bool:
+        """Whether there is a distribution to draw."""
+
+    @property
+    def withheld(self) -> str | None:
+        """Why the theory is not for the runs in the figure, if it is not."""
+
+    @property
+    def exact(self) -> bool:
+        """False for an approximation."""
+
+    @property
+    def gamma(self) -> float | None:
+        """The exponent, if there is a power law."""
+
+    @property
+    def phase(self) -> str:
+        """The form of the distribution, in a word."""
+
+    def p_k(self, k_max: int) -> Floats:
+        """The shares of nodes with degree 0 to `k_max`."""
+
+
+class Plottable(Protocol):
+    """What `plot_degrees` asks of a run."""
+
+    def plot(self, ax: Axes | None, *, theory: bool, cumulative: bool, degree: str | None) -> Axes:
+        """Draw the degree distribution."""
+
+
 def plot_degrees(
-    run: Run,
+    run: Plottable,
     ax: Axes | None = None,
     theory: bool = True,
     cumulative: bool = False,
     degree: str | None = None,
 ) -> Axes:
-    """Draw a run's degree distribution on log axes, with the theory if there is one for it.
-
-    In a directed run `degree` is `"in"` (the default), `"out"` or `"total"`.
-    """
-    degree = degree or ("in" if run.model.directed else "total")
-    if degree not in (DEGREE_NAMES if run.model.directed else ["total"]):
-        raise InputError(f"degree={degree!r} is not allowed: total, or in or out if directed")
-    ax = canvas.axes(ax)
-    counts = degree_counts(run, degree)
-    if not counts[1:].any():
-        label_axes(ax, degree, cumulative, counts)
-        return canvas.say_empty(ax, "no node has a degree above 0")
-    draw_counts(ax, counts, cumulative, label=f"simulation, {run.node_count:,} nodes")
-    return finish(ax, theory_of(run, degree) if theory else None, degree, cumulative, counts)
+    """Draw a run's degree distribution, as `run.plot` does."""
+    return run.plot(ax, theory=theory, cumulative=cumulative, degree=degree)
 
 
-def finish(
-    ax: Axes, prediction: Prediction | None, degree: str, cumulative: bool, counts: Floats
+def draw_distribution(
+    ax: Axes,
+    counts: Floats,
+    label: str,
+    degree: str,
+    cumulative: bool,
+    prediction: Predicted | None,
 ) -> Axes:
-    """Add the theory's curve, or why it is not for these runs; then the labels and the legend."""
+    """Draw numbers of nodes by degree with any theory, and add the labels and the legend."""
+    draw_counts(ax, counts, cumulative, label=label)
     if prediction and prediction.available:
         draw_theory(ax, prediction, cumulative)
-    elif prediction and prediction.phase == OTHER_PAST:
-        ax.set_title(f"no theory: {prediction.reasons[0]}", fontsize="medium")
+    elif prediction and prediction.withheld:
+        ax.set_title(f"no theory: {prediction.withheld}", fontsize="medium")
     label_axes(ax, degree, cumulative, counts)
     ax.legend(frameon=False)
     return ax
 
 
 def draw_counts(ax: Axes, counts: Floats, cumulative: bool = False, **style: Any) -> None:
-    """Draw numbers of nodes by degree. Several runs, as rows, get bars of one standard error."""
+    """Draw numbers of nodes by degree. Several runs, as rows, get bars of one standard error.
+
+    `style` holds any of matplotlib's line properties, such as `label` and `color`.
+    """
     counts = np.atleast_2d(counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.set(xscale="log", yscale="log")
@@ -71,7 +91,7 @@ def draw_counts(ax: Axes, counts: Floats, cumulative: bool = False, **style: Any
         degrees = np.flatnonzero(pooled[1:]) + 1
         ax.plot(degrees, np.cumsum(pooled[::-1])[::-1][degrees], linestyle="none", **style)
         return
-    centres, density = log_binned(shares)
+    centres, density = _log_binned(shares)
     mean = density.mean(axis=0)
     error = density.std(axis=0, ddof=1) / np.sqrt(len(counts)) if len(counts) > 1 else 0 * mean
     # A bin filled by one run has an error as large as its mean, which a log axis cannot show.
@@ -79,7 +99,7 @@ def draw_counts(ax: Axes, counts: Floats, cumulative: bool = False, **style: Any
     ax.errorbar(centres, mean, bars, linestyle="none", elinewidth=0.9, **style)
 
 
-def log_binned(shares: Floats) -> tuple[Floats, Floats]:
+def _log_binned(shares: Floats) -> tuple[Floats, Floats]:
     """The centre of each occupied bin of degrees above 0, and each row's mean p_k there."""
     edges = [1]
     while edges[-1] < shares.shape[1]:
@@ -97,12 +117,15 @@ def log_binned(shares: Floats) -> tuple[Floats, Floats]:
     return np.sqrt(low * high), sums / (high - low + 1)
 
 
-def draw_theory(ax: Axes, prediction: Prediction, cumulative: bool = False, **style: Any) -> None:
-    """Draw the predicted distribution across the points that are on the axes already."""
+def draw_theory(ax: Axes, prediction: Predicted, cumulative: bool = False, **style: Any) -> None:
+    """Draw the predicted distribution across the points that are on the axes already.
+
+    `style` holds any of matplotlib's line properties, such as `label` and `color`.
+    """
     ax.autoscale_view()
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     shares = prediction.p_k(int(min(max(right, 2), _LONGEST_CURVE)))
-    curve = at_least(shares)[:-1] if cumulative else shares
+    curve = np.maximum(1 - np.append(0, np.cumsum(shares[:-1])), 0) if cumulative else shares
     degrees = np.unique(np.geomspace(1, len(shares) - 1, 600).round().astype(int))
     degrees = degrees[shares[degrees] > 0]
     name = "theory" if prediction.exact else "approximate theory"
@@ -116,10 +139,10 @@ def draw_theory(ax: Axes, prediction: Prediction, cumulative: bool = False, **st
 
 
 def label_axes(ax: Axes, degree: str, cumulative: bool, counts: Floats) -> None:
-    """Name the axes, and own up to the nodes of degree 0 that a log axis leaves out."""
+    """Name the axes, and give the share of nodes of degree 0, which a log axis leaves out."""
     isolated = counts[..., 0].sum() / max(counts.sum(), 1)
     percent = np.format_float_positional(100 * isolated, 2, fractional=False, trim="-")
     hidden = f"   (not shown: {percent}% of nodes at 0)" if isolated else ""
-    ax.set_xlabel(f"{DEGREE_NAMES[degree]} $k$" + hidden)
+    ax.set_xlabel(f"{canvas.degree_label(degree)} $k$" + hidden)
     ax.set_ylabel(r"share of nodes with at least $k$" if cumulative else "share of nodes $p_k$")
     ax.grid(alpha=0.2, linewidth=0.6)

@@ -1,42 +1,39 @@
 """Measures and degrees over time."""
 
-import math
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from netevo.errors import InputError
-from netevo.experiments.history import History
 from netevo.plots import canvas
+from netevo.plots.canvas import Floats
 
 _MOST_MARKERS = 80
 
 
-def draw_history(history: History, measure: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw one column of a history against the step."""
-    measure = measure or next(iter(history.measures), "mean_degree")
-    values = history[measure]
+def draw_history(
+    ax: Axes | None, steps: Floats, values: Floats, measure: str, logarithmic: bool
+) -> Axes:
+    """Draw one measure against the step. `logarithmic` is for steps that grow by a factor."""
     ax = canvas.axes(ax)
     if not np.isfinite(values).any():
         return canvas.say_empty(ax, f"{measure} has no value at any recorded step")
-    _draw_line(ax, history, values, measure, canvas.MARKERS[0])
+    _draw_line(ax, steps, values, measure, canvas.MARKERS[0], logarithmic)
     ax.set_ylabel(canvas.label(measure))
     return ax
 
 
-def draw_trajectories(history: History, ax: Axes | None = None) -> Axes:
-    """Draw the degree of each tracked node, for as long as it lives."""
-    if not history.track:
-        raise InputError("this history follows no node: give it track=[...]")
+def draw_trajectories(
+    ax: Axes | None, steps: Floats, trajectories: Mapping[int, Floats], logarithmic: bool
+) -> Axes:
+    """Draw each node's degree against the step. It is NaN while the node is not alive."""
     ax = canvas.axes(ax)
-    trajectories = history.trajectories
     if not any(np.isfinite(degrees).any() for degrees in trajectories.values()):
         return canvas.say_empty(ax, "no tracked node was alive at a recorded step")
     for position, (node, degrees) in enumerate(trajectories.items()):
         marker = canvas.MARKERS[position % len(canvas.MARKERS)]
-        _draw_line(ax, history, degrees, f"node {node}", marker)
-    if history.logarithmic:
+        _draw_line(ax, steps, degrees, f"node {node}", marker, logarithmic)
+    if logarithmic:
         lowest = min(np.nanmin(degrees, initial=1) for degrees in trajectories.values())
         if lowest > 0 and any((degrees > 0).any() for degrees in trajectories.values()):
             ax.set_yscale("log")
@@ -49,22 +46,10 @@ def draw_trajectories(history: History, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def history_figure(history: History) -> Figure:
-    """One panel for each measure, and one for the tracked nodes."""
-    measures = ["mean_degree", *history.measures]
-    count = len(measures) + bool(history.track)
-    columns = math.ceil(math.sqrt(count))
-    panels = canvas.panels(count, columns)
-    for measure, ax in zip(measures, panels, strict=False):
-        draw_history(history, measure, ax)
-    if history.track:
-        draw_trajectories(history, panels[-1])
-    return canvas.figure_of(panels[0])
-
-
-def _draw_line(ax: Axes, history: History, values: np.ndarray, label: str, marker: str) -> None:
-    steps = history["step"]
-    logarithmic = history.logarithmic and np.isfinite(values[steps > 0]).any()
+def _draw_line(
+    ax: Axes, steps: Floats, values: Floats, label: str, marker: str, logarithmic: bool
+) -> None:
+    logarithmic = logarithmic and bool(np.isfinite(values[steps > 0]).any())
     shown = steps > 0 if logarithmic else steps >= 0
     if logarithmic:
         ax.set_xscale("log")

@@ -197,9 +197,19 @@ class Tail(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The cumulative distribution with each fitted family."""
-        from netevo.plots.tail import plot_tail
+        from netevo.plots import canvas
+        from netevo.plots.tail import draw_tail
 
-        return plot_tail(self, ax)
+        ax, verdict = canvas.axes(ax), self.verdict.capitalize()
+        ax.set_title("A power law is plausible" if self.power_law_plausible else verdict)
+        if not self.n:
+            return canvas.say_empty(ax, "no node has a degree above 0")
+        values, curves = self.histogram.values, {}
+        for name, fit in self.fits.items():
+            k, share = fit.at_least(values[-1])
+            gamma = f", $\\gamma$ = {self.gamma:.2f}" if name == "power_law" else ""
+            curves[fit.family.title + gamma] = k, share * (self.tail_size or 0) / self.n
+        return draw_tail(ax, self.by, values, self.histogram.at_least, self.k_min, curves)
 
     def __repr__(self) -> str:
         return f"Tail(n={self.n}, gamma={self.gamma}, k_min={self.k_min})"

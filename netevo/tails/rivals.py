@@ -39,6 +39,18 @@ class FamilyFit:
     def log_p(self, k: Floats) -> Floats:
         return self.family.log_p(k, self.k_min, *self.parameters.values())
 
+    def at_least(self, k_max: float) -> tuple[Floats, Floats]:
+        """The share of the tail from k on, at whole numbers that lie further apart as k grows."""
+        k = np.unique(np.round(np.geomspace(self.k_min, 100 * k_max, 20_000)))
+        p = np.exp(self.log_p(k))
+        # The trapezoid rule for a sum, which is exact where the numbers are consecutive.
+        steps = np.diff(k) * (p[:-1] + p[1:]) / 2 + (p[:-1] - p[1:]) / 2
+        within = np.cumsum(steps[::-1])[::-1]
+        # The share past the grid matters for a heavy tail. For a light one it is below the error.
+        beyond = 1 - within[0] if p[-1] * k[-1] > 1e-9 else 0
+        shown = k[:-1] <= k_max
+        return k[:-1][shown], (within + max(beyond, 0))[shown]
+
     def to_dict(self) -> dict[str, Any]:
         return attrs.asdict(self, filter=attrs.filters.exclude("family", "k_min"))
 

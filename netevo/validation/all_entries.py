@@ -57,9 +57,20 @@ class Validation(Result):
 
     def plot(self, path: str | PathLike[str] | None = None) -> Figure:
         """Draw a panel for each entry; save the figure if `path` is given."""
-        from netevo.plots.validation import plot_validation
+        from netevo.plots import canvas
+        from netevo.plots.validation import draw_validation
 
-        return plot_validation(self, path)
+        drawn = {
+            name: (one.checks[0].counts, one.checks[0].prediction, one.verdict)
+            for name, one in self.comparisons.items()
+            if one.checks
+        }
+        if not drawn:
+            raise InputError("no entry was simulated, so there is nothing to draw")
+        figure = draw_validation(drawn)
+        if path is not None:
+            canvas.save(figure, path)
+        return figure
 
     def __repr__(self) -> str:
         return f"<Validation of {len(self.comparisons)} entries: {len(self.disagreeing)} disagree>"

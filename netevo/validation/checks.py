@@ -1,7 +1,9 @@
 """The parts of a comparison: the tests on each kind of degree, and any real network beside them."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -9,6 +11,9 @@ import numpy as np
 from netevo.theory.law import Floats
 from netevo.theory.prediction import Prediction
 from netevo.validation.verdict import Exponent, Shape
+
+if TYPE_CHECKING:
+    from netevo.plots.comparison import DegreeColumn
 
 _COARSE = 0.1  # a test that cannot see this much of an error in gamma has not resolved it
 _KOLMOGOROV_1_PERCENT = 1.628
@@ -67,6 +72,28 @@ class Check:
             "gamma": self._exponent_text(),
             "shape": f"{bins}; the cumulative distributions differ by at most {shape.distance:.2g}",
         }
+
+    def column(self, data: Data | None = None) -> DegreeColumn:
+        """This check's part of the comparison's figure, with any real network laid over it."""
+        from netevo.plots.comparison import DegreeColumn
+
+        runs, fitted, shape = len(self.counts), self.exponent, self.shape
+        label = f"simulation, {runs} runs of {self.counts.sum() / runs:,.0f} nodes"
+        if fitted and fitted.gamma and fitted.gamma_error:
+            label += "\n" + rf"$\gamma$ = {measured(fitted.gamma, fitted.gamma_error)}"
+        overlay = None
+        if data:
+            overlay = data.counts, f"data, {data.nodes:,} nodes (KS distance {data.distance:.2g})"
+        return DegreeColumn(
+            self.prediction.degree,
+            self.counts,
+            label.replace("+/-", "\N{PLUS-MINUS SIGN}"),
+            self.prediction,
+            bins=shape.edges.astype(float),
+            excess=shape.observed / shape.expected - 1,
+            allowed=shape.allowed / shape.expected,
+            data=overlay,
+        )
 
     def _exponent_text(self) -> str:
         fitted, gamma = self.exponent, self.prediction.gamma

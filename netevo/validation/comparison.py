@@ -15,7 +15,7 @@ from netevo.experiments.runner import Workers
 from netevo.model import Model
 from netevo.support.results import Result, Section
 from netevo.theory.exponent import estimate_drift
-from netevo.theory.law import Floats, SolverError
+from netevo.theory.law import Floats, NoTheory, SolverError
 from netevo.theory.pasts import is_negligible
 from netevo.theory.prediction import DIRECTED_NAMES, SIMPLE_CAVEAT, Prediction, predict
 from netevo.validation.checks import Check, Data
@@ -31,6 +31,11 @@ from netevo.validation.verdict import (
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_HEADLINES = {
+    "agree": "Simulation agrees with theory",
+    "disagree": "Simulation disagrees with theory",
+    "approximate": "The theory is approximate",
+}
 _FEW_NODES = 100_000  # below this many nodes, size alone can shift the exponent
 
 
@@ -145,9 +150,23 @@ class Comparison(Result):
 
     def plot(self, path: str | PathLike[str] | None = None) -> Figure:
         """Draw the runs, the theory and their ratio; save the figure if `path` is given."""
-        from netevo.plots.comparison import plot_comparison
+        from netevo.plots import canvas
+        from netevo.plots.comparison import draw_comparison
 
-        return plot_comparison(self, path)
+        if not self.checks:
+            raise NoTheory(f"no theory, so nothing to draw: {' '.join(self.reasons)}")
+        first, *others = self.checks
+        columns = [first.column(self.data), *(check.column() for check in others)]
+        headline = _HEADLINES[self.verdict]
+        if self.data:
+            headline = "Data beside the model's simulation and theory"
+        models = [str(self.model)]
+        if self.prediction.model != self.model:
+            models.append(f"against {self.prediction.model}")
+        figure = draw_comparison(columns, headline, models)
+        if path is not None:
+            canvas.save(figure, path)
+        return figure
 
     def __repr__(self) -> str:
         return f"<Comparison {self.prediction.label}: {self.verdict}>"

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 import netevo
 from netevo.data import seeds
 from netevo.experiments.grid import Grid
-from netevo.experiments.variations import is_geometric, variations_of
+from netevo.experiments.variations import variations_of
+from netevo.support.spacing import is_geometric
 
 MODEL = netevo.Model.load("ba")
 

@@ -10,7 +10,6 @@ from scipy import stats
 from scipy.special import zeta
 
 import netevo
-from netevo.plots.tail import _cumulative
 from netevo.tails.families import families
 from netevo.tails.resampling import draw
 
@@ -143,7 +142,7 @@ def test_each_family_is_recognised_with_its_parameters(family, weight, truth):
         low, high = fit.intervals[name]
         assert low < fit.parameters[name] < high
         assert abs(fit.parameters[name] - value) < high - low < 0.3 * value  # Four errors.
-    k, at_least = _cumulative(fit, 200)
+    k, at_least = fit.at_least(200)
     exact = np.cumsum(weight(np.arange(2, 200_000))[::-1])[::-1]
     assert at_least[:30] == pytest.approx(exact[:30] / exact[0], rel=0.1)
     assert k[0] == 2
