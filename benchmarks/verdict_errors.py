@@ -7,6 +7,8 @@ import attrs
 
 from netevo.data import seeds
 from netevo.theory import Prediction, registered
+from netevo.theory.solvers import linear_law
+from netevo.validation.all_entries import example_model
 from netevo.validation.comparison import judge
 
 
@@ -17,7 +19,7 @@ def with_gamma_moved(theory: Prediction, by: float) -> Prediction:
     offset = linear.gain_offset + (linear.gain_slope - slope) * theory.mean_degree
     offset = max(offset, 0) if linear.loss_slope else offset
     moved = attrs.evolve(linear, gain_slope=slope, gain_offset=offset)
-    return attrs.evolve(theory, law=moved.law(theory.mean_degree))
+    return attrs.evolve(theory, law=linear_law(moved, theory.mean_degree))
 
 
 def main() -> None:
@@ -26,7 +28,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=25)
     parser.add_argument("--seed", type=int, default=seeds.fresh())
     options = parser.parse_args()
-    theories = {entry.name: entry.example_model().theory() for entry in registered()}
+    theories = {entry.name: example_model(entry).theory() for entry in registered()}
     theories = {name: theory for name, theory in theories.items() if theory.exact}
     rows = [name for name, theory in theories.items() if theory.table]
     streams = iter(seeds.spawn(options.seed, options.repeats * len(theories)))

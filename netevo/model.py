@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from netevo.data.seeds import Seed
     from netevo.run import Run
     from netevo.simulation.observers import Observer
-    from netevo.theory import Prediction
+    from netevo.theory import Prediction, Solution
     from netevo.validation.comparison import Comparison
 
 
@@ -118,11 +118,13 @@ class Model(Composition):
 
         return compare(self, **options)
 
-    def solve(self, parameter: str, **target: Any) -> Any:
-        """The value of `parameter` that gives a target: see `netevo.theory.solve`."""
+    def solve(
+        self, parameter: str, *, gamma: float | None = None, mean_degree: float | None = None
+    ) -> Solution:
+        """The value of `parameter`, such as `"node-deletion.r"`, that gives one of the targets."""
         from netevo.theory import solve
 
-        return solve(self, parameter, **target)
+        return solve(self, parameter, gamma=gamma, mean_degree=mean_degree)
 
     @staticmethod
     def _as_given(parts: tuple[Part, ...]) -> AbstractContextManager[None]:

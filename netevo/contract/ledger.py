@@ -52,7 +52,7 @@ def redo(change: Change[Any]) -> None:
 
 def original(owner: Any, values: dict[str, Any]) -> dict[str, Any]:
     """Some of an object's attributes, as they would be had no run changed them."""
-    change = changes.get((id(owner), "Attributes", ""))
+    change = changes.get((id(owner), "ObjectAttributes", ""))
     if change is None:
         return values
     before, left = change.before, values if change.left is None else change.left

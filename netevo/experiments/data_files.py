@@ -8,8 +8,8 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from netevo.contract.parts import Part
-from netevo.hook_state.reach import CONTAINERS, Reach
 from netevo.hook_state.watch import as_given, roots
+from netevo.introspection.reach import CONTAINERS, Reach
 
 _READING = ("load", "read", "safe_load", "genfromtxt", "Read", "DictReader")
 _WRITING = ("write", "dump", "save", "to_csv", "touch")

@@ -19,8 +19,8 @@ from netevo.experiments.data_files import data_file_digests
 from netevo.experiments.grid import Grid
 from netevo.experiments.journal import CODE, MEASURE_CODE
 from netevo.hook_state.fingerprint import value_digest
-from netevo.hook_state.reach import Reach
 from netevo.hook_state.watch import as_given, roots
+from netevo.introspection.reach import Reach
 from netevo.measures import named as measuring
 from netevo.simulation.provenance import Start, flag, graph_digest, model_flags, plugin_flags, words
 from netevo.version import __version__

@@ -9,7 +9,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from netevo.hook_state.reach import CACHED_FUNCTION
+from netevo.introspection.reach import CACHED_FUNCTION
 
 
 class _Call:

@@ -25,10 +25,10 @@ import numpy as np
 from netevo.core.network import Network
 from netevo.core.node_view import NodeView
 from netevo.errors import InputError
-from netevo.hook_state import holders
-from netevo.hook_state.holders import ABSENT, Holder
-from netevo.hook_state.reach import Reach
-from netevo.hook_state.sealed import Sealed, count_arguments
+from netevo.introspection import holders
+from netevo.introspection.holders import ABSENT, Holder
+from netevo.introspection.reach import Reach
+from netevo.introspection.sealed import Sealed, count_arguments
 from netevo.support.generators import exchange_state, is_generator, state_of
 
 _FROM_TEXT = {kind.__name__: kind for kind in (complex, fractions.Fraction, decimal.Decimal)}
@@ -91,7 +91,7 @@ class Encoder:
             }
             return list(pairs.items()) or None
         path = path.removesuffix("[]")
-        if isinstance(holder, holders.Entries):
+        if isinstance(holder, holders.DictEntries):
             return [self._all(path, contents), self._all(path, contents.values())]
         if isinstance(holder, holders.Elements):
             is_plain = not contents.dtype.hasobject
@@ -194,7 +194,7 @@ def _is_simple(value: Any) -> bool:
 
 def _holders(value: Any) -> list[Holder]:
     has_own = type(value).__module__ not in ("builtins", "collections")
-    return [*holders.container_holders(value), *([holders.Attributes(value)] * has_own)]
+    return [*holders.container_holders(value), *([holders.ObjectAttributes(value)] * has_own)]
 
 
 class Decoder:
@@ -223,12 +223,14 @@ class Decoder:
                 merged = holder.read() | dict(contents)
                 holder.write({name: v for name, v in merged.items() if v is not ABSENT})
             else:
-                holder.write(dict(contents) if isinstance(holder, holders.Entries) else contents)
+                holder.write(
+                    dict(contents) if isinstance(holder, holders.DictEntries) else contents
+                )
 
     def _contents(self, holder: Holder, saved: Any) -> Any:
         if isinstance(holder, holders.Named):
             return [(name, self._decode(value)) for name, value in saved or ()]
-        if isinstance(holder, holders.Entries):
+        if isinstance(holder, holders.DictEntries):
             return list(zip(*map(self._all, saved), strict=True))
         if isinstance(holder, holders.Elements) and isinstance(saved, list):
             return np.fromiter(self._all(saved), object).reshape(holder.target.shape)

@@ -19,10 +19,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from netevo.contract.fields import Kernel, NodeState
-from netevo.hook_state.holders import SCALARS, plain_pickle
-from netevo.hook_state.reach import LARGE, Link, Reach
 from netevo.hook_state.watch import as_given, roots, undone_for
 from netevo.introspection.bytecode import scan
+from netevo.introspection.holders import SCALARS, plain_pickle
+from netevo.introspection.reach import LARGE, Link, Reach
 
 if TYPE_CHECKING:
     from netevo.contract.composition import Composition

@@ -16,10 +16,10 @@ from netevo.contract.fields import Kernel, state_columns
 from netevo.contract.hooks import hook_attributes
 from netevo.contract.ledger import Change
 from netevo.errors import InputError, PluginError
-from netevo.hook_state import holders
 from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState
-from netevo.hook_state.reach import Link, Reach
-from netevo.hook_state.sealed import Sealed
+from netevo.introspection import holders
+from netevo.introspection.reach import Link, Reach
+from netevo.introspection.sealed import Sealed
 from netevo.introspection.usage import usage_of
 from netevo.jit.hook_code import HookCode
 

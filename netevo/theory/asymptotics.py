@@ -35,7 +35,9 @@ class Leading:
 
 
 @attrs.frozen
-class Tail:
+class Asymptote:
+    """How p_k falls off at large k."""
+
     phase: str
     gamma: float | None = None
     omega: float | None = None
@@ -50,21 +52,21 @@ def runs_away(gain: Leading, loss: Leading, leave: Leading) -> bool:
     return gain.power > loss.power and round(gain.power - leave.power, 6) > 1
 
 
-def classify(gain: Leading, loss: Leading, leave: Leading) -> Tail:
+def classify(gain: Leading, loss: Leading, leave: Leading) -> Asymptote:
     """The tail for nodes that gain and lose edges, and leave the count, at these rates."""
     if gain.factor == 0 or gain.power < max(loss.power, leave.power):
-        return Tail("poisson-like")
+        return Asymptote("poisson-like")
     drift, omega = gain.factor, None
     if loss.power == gain.power:
         drift, omega = gain.factor - loss.factor, gain.factor / loss.factor
     # Flux up the degrees thins out as exp(-integral of leave / drift).
     excess = round(gain.power - leave.power, 6)
     if omega is not None and excess > 0 and math.isclose(omega, 1, rel_tol=SAME_SLOPE):
-        return Tail("critical", omega=omega)
+        return Asymptote("critical", omega=omega)
     if drift <= 0 or excess == 0:
-        return Tail("exponential", omega=omega)
+        return Asymptote("exponential", omega=omega)
     if excess < 1:
-        return Tail("stretched-exponential", omega=omega)
+        return Asymptote("stretched-exponential", omega=omega)
     if excess == 1 and leave.factor > drift:
-        return Tail("power-law", gain.power + leave.factor / drift, omega)
-    return Tail("condensation")
+        return Asymptote("power-law", gain.power + leave.factor / drift, omega)
+    return Asymptote("condensation")

@@ -25,7 +25,7 @@ _ACTING = ("netevo_step", BIRTH, "netevo_snapshot")
 _TERMS = ("add_nodes", "remove_nodes", "attach", "detach", "remove_edges")
 
 
-class Hook:
+class AuditedHook:
     """One hook of one mechanism. Its code is read only if that is needed."""
 
     def __init__(self, part: Part, name: str) -> None:
@@ -79,7 +79,7 @@ class Hook:
             value = getattr(self.part.mechanism, field.name, None)
             is_given = callable(value) and field.init and value is not field.default
             is_called = is_given and self.reach.can_name(field.name)
-            if is_called and not Hook(self.part, RATES).reach.can_name(field.name):
+            if is_called and not AuditedHook(self.part, RATES).reach.can_name(field.name):
                 return str(field.name)
         return None
 
@@ -111,7 +111,7 @@ def keeps_behaviour(part: Part, cls: type) -> bool:
     hooks = {*hook_attributes(cls), RATES, WEIGHT}.intersection(hook_attributes(part.kind))
     fields = attrs.fields(part.kind) if attrs.has(part.kind) else ()
     derived = any(not (field.init or field.inherited) for field in fields)  # such as a kernel
-    return not derived and not any(Hook(part, name).replaced_since(cls) for name in hooks)
+    return not derived and not any(AuditedHook(part, name).replaced_since(cls) for name in hooks)
 
 
 def audit(model: Composition, ledger: Ledger) -> list[NoTheory]:
@@ -119,10 +119,13 @@ def audit(model: Composition, ledger: Ledger) -> list[NoTheory]:
     if all_bundled(model.parts):  # their tests answer for them, and reading code takes time
         return []
     acting = [
-        Hook(p, name) for p in model.parts for name in _ACTING if name in hook_attributes(p.kind)
+        AuditedHook(p, name)
+        for p in model.parts
+        for name in _ACTING
+        if name in hook_attributes(p.kind)
     ]
     weights = [
-        Hook(p, WEIGHT)
+        AuditedHook(p, WEIGHT)
         for p in model.parts
         if WEIGHT in hook_attributes(p.kind)
         and (p.name in ledger.active or p.name in ledger.age_powers)
@@ -142,11 +145,11 @@ def audit(model: Composition, ledger: Ledger) -> list[NoTheory]:
     return [NoTheory(reason) for reason in dict.fromkeys(reasons)]
 
 
-def _unaccounted(hook: Hook, acting: list[Hook], ledger: Ledger) -> str | None:
+def _unaccounted(hook: AuditedHook, acting: list[AuditedHook], ledger: Ledger) -> str | None:
     """Why a hook may change the network in a way that no rates describe."""
     part = hook.part
     if not hook.unseen and (
-        part.name in ledger.described or any(map(Hook(part, RATES).reach.can_name, _TERMS))
+        part.name in ledger.described or any(map(AuditedHook(part, RATES).reach.can_name, _TERMS))
     ):
         return None
     lack = hook.unseen or f"its {RATES} declares no such change"
@@ -158,12 +161,12 @@ def _unaccounted(hook: Hook, acting: list[Hook], ledger: Ledger) -> str | None:
     return deed and f"--{part.name} can change the network: its {hook.name} {deed}, and {lack}."
 
 
-def _doubt(hook: Hook, acting: list[Hook]) -> str | None:
+def _doubt(hook: AuditedHook, acting: list[AuditedHook]) -> str | None:
     # One hook may keep `net` for another.
     return hook.reach.doubt(any(h.reach.hands_on_net for h in acting if h.part is hook.part))
 
 
-def _steering(hook: Hook, acting: list[Hook]) -> str | None:
+def _steering(hook: AuditedHook, acting: list[AuditedHook]) -> str | None:
     """How a hook changes what another one goes by, when that one changes the network."""
     for other in acting:
         name = None if other is hook else _written(hook, other.reach.reads)
@@ -172,12 +175,12 @@ def _steering(hook: Hook, acting: list[Hook]) -> str | None:
     return None
 
 
-def _written(hook: Hook, places: dict[Hashable, str]) -> str | None:
+def _written(hook: AuditedHook, places: dict[Hashable, str]) -> str | None:
     shared = places.keys() & hook.reach.writes.keys()
     return min((places[place] or "a value" for place in shared), default=None)
 
 
-def _unsteady(weight: Hook, acting: list[Hook], ledger: Ledger) -> Iterator[str]:
+def _unsteady(weight: AuditedHook, acting: list[AuditedHook], ledger: Ledger) -> Iterator[str]:
     """Why a weight may not stay one function of the degree and of the state at birth."""
     from netevo.theory.reach import state_place
 
@@ -199,7 +202,7 @@ def _unsteady(weight: Hook, acting: list[Hook], ledger: Ledger) -> Iterator[str]
             )
 
 
-def _shared_states(model: Composition, weights: list[Hook]) -> Iterator[str]:
+def _shared_states(model: Composition, weights: list[AuditedHook]) -> Iterator[str]:
     """Each weight's states are sampled on their own, from its own hook and its own defaults."""
     weighing = [hook.part.name for hook in weights]
     for part, other in permutations(model.parts, 2):

@@ -31,7 +31,7 @@ class _Factor:
     at: Callable[[Floats], Floats]
 
 
-class Classes:
+class NodeClasses:
     """Nodes sorted by the fixed states that the equation's weight plugins read.
 
     A class with no share stands for the highest state that a plugin can draw.

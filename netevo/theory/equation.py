@@ -1,4 +1,4 @@
-"""From what the mechanisms declared to a closed equation for one kind of degree, and its law."""
+"""From what the mechanisms declared to a closed equation for one kind of degree."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from collections.abc import Iterator, Mapping
 import attrs
 
 from netevo.contract.composition import Composition
-from netevo.theory.law import Law, NoTheory
-from netevo.theory.linear import Linear
-from netevo.theory.rates import BY_DEGREE, Ledger, Term, Weight
+from netevo.theory.law import NoTheory
+from netevo.theory.rates import BY_DEGREE, Ledger, RateTerm, Weight
 
 DEGREE_READS = {"degree": "total", "in_degree": "in", "out_degree": "out"}
 DEGREE_NAMES = {"total": "degree", "in": "in-degree", "out": "out-degree"}
@@ -28,7 +27,7 @@ class Equation:
 
     degree: str
     births: Mapping[int, float]
-    terms: tuple[Term, ...]
+    terms: tuple[RateTerm, ...]
     view: Mapping[str, tuple[int, int]]
     inherits: float = 0.0
     simple_ends: float | None = None  # in a simple graph, a newborn's edges: they cannot repeat
@@ -65,24 +64,8 @@ class Equation:
         return kernel.offset + kernel.slope * constant, kernel.slope * coefficient
 
 
-def solve_for(degree: str, model: Composition, ledger: Ledger) -> Law:
-    """The stationary law of the total, in- or out-degree. Raises NoTheory if there is none."""
-    equation, caveats = _project(degree, model, ledger)
-    ages = {name: power for name, power in ledger.age_powers.items() if name in ledger.active}
-    if ages:
-        law = _solve_aging(equation, ages)
-    elif linear := _linear(equation):
-        law = linear
-    elif equation.inherits:
-        raise NoTheory("Inherited edges have a theory only under linear growth.")
-    else:
-        from netevo.theory.nonlinear import solve_nonlinear
-
-        law = solve_nonlinear(equation, ledger.vouched)
-    return attrs.evolve(law, caveats=(*caveats, *law.caveats))
-
-
-def _project(degree: str, model: Composition, ledger: Ledger) -> tuple[Equation, list[str]]:
+def equation_for(degree: str, model: Composition, ledger: Ledger) -> tuple[Equation, list[str]]:
+    """The equation of the total, in- or out-degree, and what it leaves out."""
     born, deleted = ledger.turnover
     if deleted > born * (1 + 1e-12):
         raise NoTheory("More nodes are deleted than added, so the network dies out.", "shrinking")
@@ -100,7 +83,7 @@ def _project(degree: str, model: Composition, ledger: Ledger) -> tuple[Equation,
         simple_ends = sum(k * share for k, share in _birth_degrees("total", ledger, born).items())
     view = _view(degree, model, ledger, born)
     equation = Equation(degree, births, (), view, inherits, simple_ends)
-    terms: list[Term] = []
+    terms: list[RateTerm] = []
     caveats = []
     for declared in ledger.terms:
         term = attrs.evolve(declared, rate=declared.rate / born, weight=_acting(declared, ledger))
@@ -139,7 +122,7 @@ def _view(
     return {"total": (1, shift), "in": (1, shift - out_degree), "out": (0, out_degree)}
 
 
-def _acting(term: Term, ledger: Ledger) -> Weight | None:
+def _acting(term: RateTerm, ledger: Ledger) -> Weight | None:
     """The term's weight without the factors that are 1; None if it picks a uniform edge end."""
     if term.weight is None:
         return None
@@ -153,7 +136,7 @@ def _acting(term: Term, ledger: Ledger) -> Weight | None:
     return attrs.evolve(term.weight, kernel=kernel, factors=factors)
 
 
-def is_targeted(term: Term) -> bool:
+def is_targeted(term: RateTerm) -> bool:
     if term.weight is None:
         return False
     kernel = term.weight.kernel
@@ -161,7 +144,7 @@ def is_targeted(term: Term) -> bool:
     return not uniform or bool(term.weight.function or term.weight.factors)
 
 
-def _ends(term: Term, degree: str, directed: bool) -> Iterator[Term]:
+def _ends(term: RateTerm, degree: str, directed: bool) -> Iterator[RateTerm]:
     """The term's effect on one kind of degree."""
     any_end = Weight(term.owner, attrs.evolve(BY_DEGREE, by=degree))
     if term.kind == "death":
@@ -182,48 +165,11 @@ def _ends(term: Term, degree: str, directed: bool) -> Iterator[Term]:
         yield attrs.evolve(term, rate=term.rate * share, weight=term.weight or any_end)
 
 
-def _depends_on_both(loss: Term, degree: str) -> bool:
+def _depends_on_both(loss: RateTerm, degree: str) -> bool:
     """Only a node with an in-edge can lose one, and a picked node loses either as it has them."""
     if degree == "total":
         return loss.end in ("in", "out")
     return loss.end == "either" and loss.weight is not None
-
-
-def _linear(equation: Equation) -> Law | None:
-    """The law in closed form, if every term is linear in k and every death is uniform."""
-    forms = []
-    for term in equation.terms:
-        form = equation.linear_form(term.weight)
-        if form is None or term.times or {"gain": 0, "loss": form[0], "death": form[1]}[term.kind]:
-            return None
-        forms.append((term, *form))
-    deleted = equation.total("death")
-    if equation.inherits and (deleted or equation.total("loss")):
-        return None
-    thinning = 1 + deleted - 2 * equation.inherits
-    if thinning <= 0:
-        raise NoTheory(
-            "So many edges are inherited that the mean degree never settles.", "densifying"
-        )
-    mean = net_ends(equation.at_birth + equation.total("gain"), equation.total("loss")) / thinning
-    gain_slope, gain_offset = equation.inherits, 0.0
-    for term, offset, slope in forms:
-        if term.kind == "gain":
-            if offset + slope * mean <= 0:
-                raise NoTheory(f"--{term.owner} gives every node the weight 0.")
-            gain_slope += term.rate * slope / (offset + slope * mean)
-            gain_offset += term.rate * offset / (offset + slope * mean)
-    loss_slope = deleted + (equation.total("loss") / mean if mean else 0)
-    linear = Linear(equation.births, gain_slope, gain_offset, loss_slope)
-    if equation.inherits:
-        from netevo.theory.inheritance import solve_inheritance
-
-        return solve_inheritance(linear, equation.inherits, mean)
-    if linear.drift > 1 - 1e-12:
-        raise NoTheory(
-            "Newborns have weight 0, so the first nodes take every edge.", "condensation"
-        )
-    return linear.law(mean)
 
 
 def net_ends(added: float, removed: float) -> float:
@@ -231,25 +177,3 @@ def net_ends(added: float, removed: float) -> float:
     if removed and (removed > added or math.isclose(removed, added)):
         raise NoTheory("Edges are deleted as fast as they are added, so none last.", "shrinking")
     return added - removed
-
-
-def _solve_aging(equation: Equation, powers: Mapping[str, float]) -> Law:
-    from netevo.theory.ages import solve_aging
-
-    kernels = []
-    for term in equation.terms:
-        assert term.weight is not None
-        form = equation.linear_form(attrs.evolve(term.weight, factors=()))
-        factors = {part.name for part in term.weight.factors}
-        if term.kind != "gain" or term.times or form is None or factors != set(powers):
-            others = [name for name in sorted(factors) if name not in powers] or [term.owner]
-            raise NoTheory(
-                f"--{min(powers)} has a theory only for growth by linear kernels that all age "
-                f"alike, and so none with this --{others[0]}."
-            )
-        kernels.append((term.rate, *form))
-    if not kernels:
-        return Linear(equation.births, 0, 0, 0).law(equation.at_birth)
-    if equation.inherits or not any(a + b * equation.at_birth > 0 for _, a, b in kernels):
-        raise NoTheory(f"--{min(powers)} has no theory for newborns such as these.")
-    return solve_aging(equation.births, kernels, sum(powers.values()))

@@ -9,8 +9,6 @@ from itertools import pairwise
 from typing import Any
 
 import attrs
-import numpy as np
-from scipy.optimize import brentq, minimize_scalar
 
 from netevo.contract import loading
 from netevo.contract.composition import Composition
@@ -18,7 +16,8 @@ from netevo.contract.parameters import Parameter, parameters
 from netevo.errors import InputError, unknown
 from netevo.support.results import Result, Section
 from netevo.theory.law import NoTheory, SolverError
-from netevo.theory.prediction import Prediction, predict
+from netevo.theory.prediction import Prediction
+from netevo.theory.predictor import predict
 
 Curve = Callable[[float], float]  # NaN where the quantity does not exist
 
@@ -142,6 +141,8 @@ def declaration(model: Composition | None, path: str) -> Parameter:
 
 
 def _scan(declared: list[Parameter], own: float, whole: bool) -> list[float]:
+    import numpy as np
+
     low = max(-_FARTHEST if one.min is None else one.min for one in declared)
     high = min(_FARTHEST if one.max is None else one.max for one in declared)
     if whole:
@@ -168,6 +169,8 @@ def _borders(curve: Curve, points: list[float]) -> list[float]:
 
 def _turns(curve: Curve, points: list[float]) -> list[float]:
     """Where the quantity peaks or dips between the scanned points."""
+    from scipy.optimize import minimize_scalar
+
     found = []
     for left, middle, right in zip(points, points[1:], points[2:], strict=False):
         rise, fall = curve(middle) - curve(left), curve(middle) - curve(right)
@@ -179,13 +182,16 @@ def _turns(curve: Curve, points: list[float]) -> list[float]:
 
 
 def _roots(curve: Curve, points: list[float], target: float, whole: bool) -> list[float]:
+    from numpy import nan_to_num
+    from scipy.optimize import brentq
+
     def hits(x: float) -> bool:
         return math.isclose(curve(x), target, rel_tol=1e-10, abs_tol=1e-12)
 
     roots = [x for x in points if hits(x)]
     for left, right in [] if whole else pairwise(points):
         if (curve(left) - target) * (curve(right) - target) < 0 and not (hits(left) or hits(right)):
-            root = float(brentq(lambda x: np.nan_to_num(curve(x) - target), left, right))
+            root = float(brentq(lambda x: nan_to_num(curve(x) - target), left, right))
             if math.isclose(curve(root), target, rel_tol=1e-5):  # else a jump, not a crossing
                 roots.append(root)
     return roots

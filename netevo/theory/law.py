@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, TypeAlias
 import attrs
 
 from netevo.errors import NetevoError
+from netevo.theory.linear import Linear
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-    from netevo.theory.linear import Linear
 
 Floats: TypeAlias = "NDArray[np.float64]"
 

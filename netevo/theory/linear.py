@@ -7,8 +7,6 @@ from collections.abc import Mapping
 
 import attrs
 
-from netevo.theory.law import Floats, Law
-
 SAME_SLOPE = 1e-9  # relative: slopes this close are at the critical point
 
 
@@ -35,20 +33,3 @@ class Linear:
         if math.isclose(self.gain_slope, self.loss_slope, rel_tol=SAME_SLOPE):
             return "critical"
         return "power-law" if self.drift > 0 else "exponential"
-
-    def law(self, mean_degree: float) -> Law:
-        gamma = k0 = None
-        if self.phase == "power-law":
-            gamma = 1 + 1 / self.drift
-            k0 = (self.gain_offset + self.loss_slope / self.drift) / self.drift
-        omega = self.gain_slope / self.loss_slope if self.loss_slope else None
-        return Law(self.phase, mean_degree, self.shares, gamma, k0, omega, linear=self)
-
-    def shares(self, k_max: int) -> Floats:
-        """p_0 .. p_k_max."""
-        from netevo.theory.chain import Chain  # scipy is too slow to load for the exponent alone
-
-        chain = Chain.reaching(max(k_max, *self.births), max(self.gain_slope, self.loss_slope))
-        gain = self.gain_offset + self.gain_slope * chain.degrees
-        loss = self.loss_slope * chain.degrees
-        return chain.solve(chain.source(self.births), gain, loss, 1.0)[: k_max + 1]

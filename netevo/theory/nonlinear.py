@@ -12,13 +12,13 @@ import attrs
 import numpy as np
 from scipy.optimize import root
 
-from netevo.theory.asymptotics import Leading, Tail, classify, runs_away
+from netevo.theory.asymptotics import Asymptote, Leading, classify, runs_away
 from netevo.theory.chain import Chain
-from netevo.theory.classes import Classes
+from netevo.theory.classes import NodeClasses
 from netevo.theory.degree_functions import FAR, final_power
 from netevo.theory.equation import Equation, net_ends
 from netevo.theory.law import Floats, Law, NoTheory, SolverError
-from netevo.theory.rates import Term, Weight
+from netevo.theory.rates import RateTerm, Weight
 
 EXACT_DEGREES = 500  # solved one by one in the search, beyond the highest degree at birth
 _TOP = 1e90  # with gamma near 2, even such degrees hold a visible part of the edges
@@ -49,7 +49,7 @@ class _Means:
     weight: dict[Weight, float]
     deleted_degree: dict[Weight, float]
 
-    def rate(self, term: Term) -> float:
+    def rate(self, term: RateTerm) -> float:
         return term.rate * (self.weight[term.times] if term.times else 1)
 
 
@@ -60,15 +60,15 @@ def solve_nonlinear(equation: Equation, vouched: Set[str]) -> Law:
     if any(runs_away(*rates) for rates in system.hub_rates(guess)):
         raise _condensation(system, guess, "rises faster than the degree")
     means = system.search(guess)
-    tails = [classify(*rates) for rates in system.hub_rates(means)]
-    heaviest = max(tails, key=lambda tail: tail.heaviness)
+    asymptotes = [classify(*rates) for rates in system.hub_rates(means)]
+    heaviest = max(asymptotes, key=lambda one: one.heaviness)
     phase, caveats = heaviest.phase, list(system.classes.caveats)
     if phase == "condensation" or (phase == "power-law" and system.unbounded()):
-        cause = "favours some nodes too much" if len(tails) > 1 else "favours hubs too much"
+        cause = "favours some nodes too much" if len(asymptotes) > 1 else "favours hubs too much"
         raise _condensation(system, guess, cause)
     if system.unbounded():
-        phase, heaviest = "mixture", Tail(phase)
-    if phase == "power-law" and len({tail.gamma for tail in tails} - {None}) > 1:
+        phase, heaviest = "mixture", Asymptote(phase)
+    if phase == "power-law" and len({one.gamma for one in asymptotes} - {None}) > 1:
         caveats.append(_SLOW)
     if system.swings():
         caveats.append(_SWINGS)
@@ -124,7 +124,7 @@ def _condensation(system: _System, guess: _Means, cause: str) -> NoTheory:
 class _System:
     def __init__(self, equation: Equation, vouched: Set[str]) -> None:
         self.equation = equation
-        self.classes = Classes(equation, vouched)
+        self.classes = NodeClasses(equation, vouched)
         self.chain = Chain(max(equation.births) + EXACT_DEGREES, _TOP)
         self.table = self.classes.tabulate(self.chain.degrees)
         self.far = self.classes.tabulate(FAR)

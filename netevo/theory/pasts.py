@@ -3,17 +3,40 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
+from netevo.contract.composition import Composition
 from netevo.contract.plan import Plan
-from netevo.theory.prediction import OTHER_PAST, Prediction, predict
-
-if TYPE_CHECKING:
-    from netevo.run import Run
+from netevo.theory.prediction import OTHER_PAST, Prediction
+from netevo.theory.predictor import predict
 
 _SMALL_START = 0.05  # up to this share of the nodes and edges, a start distorts only the tail
+
+
+class _Origin(Protocol):
+    @property
+    def stages(self) -> tuple[tuple[int, str, int], ...]: ...
+    @property
+    def start_nodes(self) -> int: ...
+    @property
+    def start_edges(self) -> int: ...
+
+
+class FinishedRun(Protocol):
+    """What the theory asks of a `netevo.Run`."""
+
+    @property
+    def model(self) -> Composition: ...
+    @property
+    def origin(self) -> _Origin: ...
+    @property
+    def birth_steps(self) -> NDArray[np.int64]: ...
+    @property
+    def edge_count(self) -> int: ...
 
 
 def is_negligible(nodes: float, theory: Prediction) -> bool:
@@ -21,7 +44,7 @@ def is_negligible(nodes: float, theory: Prediction) -> bool:
     return nodes <= (theory.of("total").mean_degree or 2 * (theory.mean_degree or 0)) + 2
 
 
-def has_other_stages(run: Run, theory: Prediction) -> bool:
+def has_other_stages(run: FinishedRun, theory: Prediction) -> bool:
     """Whether nodes that lived under another model still count in the run."""
     stages = run.origin.stages
     # A stage with the same model and seed as the one before can only be other code.
@@ -34,7 +57,7 @@ def has_other_stages(run: Run, theory: Prediction) -> bool:
     return last > 1 and not is_negligible(int((run.birth_steps < last).sum()), theory)
 
 
-def theory_of(run: Run, degree: str) -> Prediction:
+def theory_of(run: FinishedRun, degree: str) -> Prediction:
     """The prediction for this run: its model's, unless its past says otherwise."""
     theory = predict(run.model)
     own = theory.of(degree)
@@ -47,12 +70,12 @@ def theory_of(run: Run, degree: str) -> Prediction:
     size = max(left, (2 * edges) ** 0.5)  # of a complete graph that weighs as much
     if is_negligible(size, theory) or size <= _usual_start(run):
         return own
-    if max(left / run.node_count, edges / max(run.edge_count, 1)) > _SMALL_START:
+    if max(left / len(run.birth_steps), edges / max(run.edge_count, 1)) > _SMALL_START:
         return _withheld(own, "much of the network is its starting graph")
     return attrs.evolve(own, reasons=(*own.reasons, "The starting graph is not negligible."))
 
 
-def _usual_start(run: Run) -> int:
+def _usual_start(run: FinishedRun) -> int:
     plan = Plan(run.model.given, run.model.simple, run.model.directed)
     plan.prepare()
     return plan.start_size

@@ -38,7 +38,7 @@ class Weight:
 
 
 @attrs.frozen
-class Term:
+class RateTerm:
     """Something that happens `rate` times a step. A weight of None picks a uniform edge end."""
 
     kind: Kind
@@ -62,7 +62,7 @@ class Ledger:
     """All that a model's mechanisms have declared."""
 
     births: list[Birth] = attrs.Factory(list)
-    terms: list[Term] = attrs.Factory(list)
+    terms: list[RateTerm] = attrs.Factory(list)
     labels: dict[str, dict[str, float]] = attrs.Factory(dict)
     caveats: list[str] = attrs.Factory(list)
     age_powers: dict[str, float] = attrs.Factory(dict)
@@ -215,7 +215,7 @@ class Rates:
         picks, scales = (self._weight(one, by or "total") for one in (weight, times))
         self._ledger.described.add(self._name)
         if _checked(rate, "rate"):
-            self._ledger.terms.append(Term(kind, rate, picks, self._name, end, scales))
+            self._ledger.terms.append(RateTerm(kind, rate, picks, self._name, end, scales))
             self._ledger.active.add(self._name)
             self._ledger.active.update(part.name for part in (picks.factors if picks else ()))
 

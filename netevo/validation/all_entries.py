@@ -12,8 +12,10 @@ import attrs
 from netevo.data import seeds
 from netevo.errors import InputError, NetevoError
 from netevo.experiments.runner import Workers
+from netevo.model import Model
 from netevo.support.results import Result, Section
-from netevo.theory.entries import TheoryEntry, registered
+from netevo.theory.prediction import TheoryEntry
+from netevo.theory.registry import example_parts, registered
 from netevo.validation.checks import measured
 from netevo.validation.comparison import Comparison, degrees_to_test, judge
 from netevo.validation.replicates import DEFAULT_NODES, ReplicatePlan, check_runs, simulate
@@ -98,7 +100,7 @@ def validate(
     comparisons, skipped, plans = {}, {}, {}
     for entry in chosen:
         try:
-            model = entry.example_model()
+            model = example_model(entry)
         except NetevoError as error:
             raise InputError(f"the example of the theory {entry.name!r}: {error}") from error
         if model is None:
@@ -113,6 +115,11 @@ def validate(
     for name, replicates in zip(plans, simulate([*plans.values()], where, progress), strict=True):
         comparisons[name] = judge(comparisons[name].model, replicates, comparisons[name].prediction)
     return Validation(seed, comparisons, skipped, runs, nodes)
+
+
+def example_model(entry: TheoryEntry) -> Model | None:
+    """The model that `validate` simulates for an entry, if it has one."""
+    return None if entry.example is None else Model(example_parts(entry), directed=entry.directed)
 
 
 def _select(words: Sequence[str]) -> list[TheoryEntry]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from netevo.theory.law import Floats
 from netevo.theory.prediction import Prediction
-from netevo.validation.verdict import Exponent, Shape
+from netevo.validation.verdict import Exponent, ShapeTest
 
 if TYPE_CHECKING:
     from netevo.plots.comparison import DegreeColumn
@@ -25,7 +25,7 @@ class Check:
 
     prediction: Prediction
     counts: Floats
-    shape: Shape
+    shape: ShapeTest
     exponent: Exponent | None
 
     @property

@@ -17,7 +17,8 @@ from netevo.support.results import Result, Section
 from netevo.theory.exponent import estimate_drift
 from netevo.theory.law import Floats, NoTheory, SolverError
 from netevo.theory.pasts import is_negligible
-from netevo.theory.prediction import DIRECTED_NAMES, SIMPLE_CAVEAT, Prediction, predict
+from netevo.theory.prediction import DIRECTED_NAMES, SIMPLE_CAVEAT, Prediction
+from netevo.theory.predictor import predict
 from netevo.validation.checks import Check, Data
 from netevo.validation.replicates import ReplicatePlan, Replicates, check_runs, simulate
 from netevo.validation.verdict import (

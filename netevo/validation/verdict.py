@@ -24,7 +24,7 @@ _FINEST_DRIFT = 0.005  # smaller differences in g - l are within the estimator's
 
 
 @attrs.frozen(eq=False)
-class Shape:
+class ShapeTest:
     """Counts of nodes in degree bins, against the prediction. The last bin has no upper end."""
 
     edges: NDArray[np.int64]  # the lowest degree in each bin
@@ -90,7 +90,7 @@ def distance(counts: Floats, p_k: Callable[[int], Floats]) -> float:
     return float(np.abs(gap).max())
 
 
-def check_shape(counts: Floats, p_k: Callable[[int], Floats], level: float) -> Shape:
+def check_shape(counts: Floats, p_k: Callable[[int], Floats], level: float) -> ShapeTest:
     """Test runs (rows of `counts`) bin by bin, with false alarms at `level` in all."""
     runs, nodes = len(counts), float(counts.sum(axis=1).mean())
     edges, expected = _bins(p_k, nodes)
@@ -102,7 +102,7 @@ def check_shape(counts: Floats, p_k: Callable[[int], Floats], level: float) -> S
     sampling = np.sqrt(np.maximum(expected * (1 - expected), 1 / nodes) / (nodes * runs))
     allowed = np.maximum(stdtrit(runs - 1, quantile) * error, ndtri(quantile) * sampling)
     gap = distance(shares.mean(axis=0), p_k)
-    return Shape(edges, expected, binned.mean(axis=0), error, allowed, gap)
+    return ShapeTest(edges, expected, binned.mean(axis=0), error, allowed, gap)
 
 
 def check_exponent(drifts: Sequence[float], expected: float | None, level: float) -> Exponent:

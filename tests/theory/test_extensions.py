@@ -8,6 +8,7 @@ import pytest
 
 from netevo.cli.options import parse_model
 from netevo.theory import NoTheory, SolverError, nonlinear, registered
+from netevo.validation.all_entries import example_model
 
 REFERENCE = json.loads((Path(__file__).parent / "reference_values.json").read_text())
 EXTENSIONS = {reference["name"]: reference for reference in REFERENCE["extensions"]}
@@ -61,7 +62,7 @@ def test_reference_values(name):
 )
 def test_printed_closed_forms_give_the_numbers_of_the_rates(label):
     (entry,) = [entry for entry in registered() if entry.label == label]
-    model = entry.example_model()
+    model = example_model(entry)
     prediction = model.theory()
     symbols = {**next(iter(model.to_dict().values())), "gamma": prediction.gamma}
     assert eval(entry.formula, symbols) == pytest.approx(prediction.gamma)
@@ -70,7 +71,7 @@ def test_printed_closed_forms_give_the_numbers_of_the_rates(label):
 
 @pytest.mark.parametrize("entry", registered(), ids=lambda entry: entry.name)
 def test_an_entrys_example_belongs_to_it(entry):
-    assert entry.example_model().theory().entry.name == entry.name
+    assert example_model(entry).theory().entry.name == entry.name
 
 
 @pytest.mark.parametrize(

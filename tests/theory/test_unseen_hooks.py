@@ -9,6 +9,7 @@ import netevo
 from netevo.contract import loading
 from netevo.theory import NoTheory, registered
 from netevo.theory.rates import Rates
+from netevo.validation.all_entries import example_model
 
 HEAD = """
 import collections, functools, itertools, math, operator, random
@@ -335,7 +336,7 @@ OWN_EXTERNAL = mine(
 def test_a_class_that_takes_a_bundled_name_gets_none_of_its_closed_forms(load):
     prediction = netevo.Model([load(OWN_EXTERNAL, "external")()]).theory()
     assert (prediction.phase, prediction.entry, prediction.a_c) == ("geometric", None, None)
-    assert registered()[0].example_model().theory().gamma == 3
+    assert example_model(registered()[0]).theory().gamma == 3
 
 
 def test_under_a_bundled_name_new_defaults_keep_the_row_and_a_new_kernel_does_not(load):

@@ -19,6 +19,8 @@ from netevo.cli.options import parse_model
 from netevo.theory import estimate_gamma, registered
 from netevo.theory.exponent import estimate_drift
 from netevo.theory.linear import Linear
+from netevo.theory.solvers import linear_shares
+from netevo.validation.all_entries import example_model
 from netevo.validation.comparison import judge
 from netevo.validation.verdict import FALSE_ALARM
 
@@ -52,7 +54,7 @@ LINEAR = [
 FIXED_SIZE = [f"--external c=3,{keys} --node-deletion r=1" for keys in ("a=2", "alpha=0.5,a=1")]
 # The true theories, each with its number of nodes.
 TRUE = {
-    **dict.fromkeys([*(str(entry.example_model()) for entry in ROWS), *FIGURES], 100_000),
+    **dict.fromkeys([*(str(example_model(entry)) for entry in ROWS), *FIGURES], 100_000),
     **dict.fromkeys([*TRANSITION, *NONLINEAR, *dict(LINEAR)], 30_000),
     **dict.fromkeys(FIXED_SIZE, 10_000),
 }
@@ -89,10 +91,10 @@ def test_false_alarms_are_as_rare_as_promised():
 
 @pytest.mark.parametrize("entry", ROWS, ids=lambda entry: entry.name)
 def test_every_row_agrees_and_the_next_rows_theory_is_rejected(entry):
-    comparison = compared(str(entry.example_model()))
+    comparison = compared(str(example_model(entry)))
     assert comparison.verdict == "agree"
     assert abs(comparison.gamma - comparison.gamma_theory) < comparison.resolution
-    assert verdict_on(comparison, ROWS[ROWS.index(entry) - 1].example_model()) == "disagree"
+    assert verdict_on(comparison, example_model(ROWS[ROWS.index(entry) - 1])) == "disagree"
 
 
 @pytest.mark.parametrize("error", [-0.1, 0.1])
@@ -170,7 +172,7 @@ def test_targeted_deletion_is_close_but_gets_no_verdict():
 
 @pytest.mark.parametrize("truth", [(0.8, 0.4, 0.25), (0.5, 0, 0), (0.3, 3, 0.5), (0, 2, 0)])
 def test_the_estimator_finds_the_coefficients_from_a_wrong_start(truth):
-    counts = 1e7 * Linear({3: 1}, *truth).shares(100_000)
+    counts = 1e7 * linear_shares(Linear({3: 1}, *truth), 100_000)
     start = Linear({3: 1}, 0.6, 1, 0.1)
     assert estimate_drift(start, counts) == pytest.approx(truth[0] - truth[2], abs=1e-4)
 

@@ -27,10 +27,10 @@ from typing import Any
 import numpy as np
 
 from netevo.contract.loading import FILE_MODULE
-from netevo.hook_state import holders
-from netevo.hook_state.holders import SCALARS, Holder, container_holders
-from netevo.hook_state.sealed import Sealed
+from netevo.introspection import holders
 from netevo.introspection.bytecode import package_of
+from netevo.introspection.holders import SCALARS, Holder, container_holders
+from netevo.introspection.sealed import Sealed
 from netevo.introspection.usage import FILLING_METHODS, usage_of
 from netevo.support.generators import is_generator
 
@@ -209,7 +209,7 @@ class Reach:
 
     def is_read(self, holder: Holder, name: Any) -> bool:
         """Whether the code can read this entry of a holder, so that later steps depend on it."""
-        if not isinstance(holder, holders.Attributes | holders.ClassAttributes):
+        if not isinstance(holder, holders.ObjectAttributes | holders.ClassAttributes):
             return True
         return name in self.mentioned or self._is_wholesale or self._is_foreign(holder.target)
 
@@ -228,7 +228,7 @@ class Reach:
             yield "[]", holders.Cache(value)
         elif isinstance(value, FunctionType) and self.is_own(value):
             yield from self._variables(value)
-            yield ".", holders.Attributes(value)
+            yield ".", holders.ObjectAttributes(value)
             yield ".<defaults>", holders.Defaults(value)
         elif isinstance(value, ModuleType) and self.is_own(value):
             space = vars(value)
@@ -237,13 +237,13 @@ class Reach:
         elif isinstance(value, type) and self.is_own(value):
             yield ".", holders.ClassAttributes(value)
         elif self.has_attributes(value):
-            yield ".", holders.Attributes(value)
+            yield ".", holders.ObjectAttributes(value)
 
     def _variables(self, function: FunctionType) -> Iterator[tuple[str, Holder]]:
         code, space = function.__code__, function.__globals__
         usage = usage_of(code)
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            yield f".{name}", holders.Cell(cell, name)
+            yield f".{name}", holders.ClosureCell(cell, name)
         names = usage.assigned_variables | (usage.variables.keys() & space.keys())
         if "globals" in usage.variables:
             names |= {text for text in code.co_consts if isinstance(text, str)}
@@ -268,7 +268,7 @@ class Reach:
         elif isinstance(value, ModuleType | type):
             yield from self._definition_links(value) if self.is_own(value) else ()
         elif self.has_attributes(value):
-            yield from self._named(holders.Attributes(value).read(), self._is_foreign(value))
+            yield from self._named(holders.ObjectAttributes(value).read(), self._is_foreign(value))
             yield f"{type(value).__name__}.__class__", type(value)
         else:
             yield from self._wrapper_links(value)

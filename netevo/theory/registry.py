@@ -2,67 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import attrs
 
 from netevo.contract import loading
-from netevo.contract.composition import Composition
 from netevo.contract.parts import Part
 from netevo.errors import PluginError
 from netevo.theory.audit import all_bundled, keeps_behaviour
-
-if TYPE_CHECKING:
-    from netevo.theory.prediction import Prediction
-
-Mechanisms = Mapping[str, Any]
-
-
-@attrs.frozen(kw_only=True)
-class TheoryEntry:
-    """A closed form for the exponent. It describes a prediction, whose numbers come from the rates.
-
-    It applies to a model whose acting mechanisms (those with a rate above 0) are all of
-    `mechanisms` and any of `optional`, and that passes `when`. `when` and `critical` receive
-    those mechanisms by flag name, and the prediction so far.
-    """
-
-    label: str
-    mechanisms: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
-    formula: str  # gamma as text, or the form of the tail where there is no power law
-    range: str = ""
-    k0: str = ""
-    where: str = ""  # what the symbols mean, beyond the mechanisms' own keys
-    source: str = ""
-    table: int | None = None
-    row: int | None = None
-    optional: tuple[str, ...] = attrs.field(default=(), converter=tuple[str, ...])
-    directed: bool = False
-    when: Callable[[Mechanisms, Prediction], bool] | None = None
-    # Gives any of a_c, a_c_star, r_c, and `threshold`: (parameter, value) where the power law ends.
-    critical: Callable[[Mechanisms, Prediction], Mapping[str, Any]] | None = None
-    # Values by flag and key, which `netevo validate` simulates.
-    example: Mapping[str, Mapping[str, Any]] | None = None
-
-    @property
-    def name(self) -> str:
-        return f"T{self.table}.{self.row} {self.label}" if self.table else self.label
-
-    def example_model(self) -> Composition | None:
-        if self.example is None:
-            return None
-        meant, bundled = _classes_meant(self), loading.default().bundled_mechanisms
-        parts = [
-            Part.build(flag, values, bundled=flag in bundled and meant[flag] is bundled[flag])
-            for flag, values in self.example.items()
-        ]
-        from netevo.model import Model
-
-        return Model(parts, directed=self.directed)
-
-    def to_dict(self) -> dict[str, Any]:
-        return attrs.asdict(self, filter=lambda field, _: field.name not in ("when", "critical"))
+from netevo.theory.prediction import Prediction, TheoryEntry
 
 
 def registered() -> list[TheoryEntry]:
@@ -88,6 +37,15 @@ def _classes_meant(entry: TheoryEntry) -> dict[str, type]:
         if any(entry.name == one.name for one in offered or ()):
             return meant | loaded.plugins[hook.plugin_name].mechanisms
     return meant
+
+
+def example_parts(entry: TheoryEntry) -> list[Part]:
+    """The mechanisms of an entry's example, even if a user's class has since taken their flag."""
+    meant, bundled = _classes_meant(entry), loading.default().bundled_mechanisms
+    return [
+        Part.build(flag, values, bundled=flag in bundled and meant[flag] is bundled[flag])
+        for flag, values in (entry.example or {}).items()
+    ]
 
 
 def _is_about(entry: TheoryEntry, parts: Sequence[Part]) -> bool:

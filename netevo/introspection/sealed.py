@@ -12,7 +12,7 @@ from typing import Any
 
 import attrs
 
-from netevo.hook_state.holders import SCALARS
+from netevo.introspection.holders import SCALARS
 
 
 @attrs.frozen(eq=False)

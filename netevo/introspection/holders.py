@@ -72,7 +72,7 @@ class Keyed(Holder):
         return {key: others.get(id(value), value) for key, value in contents.items()}
 
 
-class Entries(Keyed):
+class DictEntries(Keyed):
     def read(self) -> Any:
         return dict(self._kind.items(self.target))
 
@@ -107,7 +107,7 @@ class Global(Named):
         _put_entry(self.target, name, value)
 
 
-class Cell(Named):
+class ClosureCell(Named):
     def read(self) -> Any:
         try:
             return {self.name: self.target.cell_contents}
@@ -138,7 +138,7 @@ class Defaults(Named):
             function.__defaults__ = tuple(values)
 
 
-class Attributes(Named):
+class ObjectAttributes(Named):
     """An object's own attributes and slots, frozen or not."""
 
     def read(self) -> Any:
@@ -305,7 +305,7 @@ def _refill(target: Any, model: Any, used: set[int]) -> Any:
 
 def container_holders(value: Any) -> list[Holder]:
     """The view of a container's contents, if it is one that can change."""
-    for kinds, holder in ((dict, Entries), (SEQUENCES, Items), (set, Members)):
+    for kinds, holder in ((dict, DictEntries), (SEQUENCES, Items), (set, Members)):
         if isinstance(value, kinds):
             return [holder(value)]
     return [Elements(value)] if isinstance(value, np.ndarray) and value.flags.writeable else []
