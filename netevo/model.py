@@ -120,7 +120,7 @@ class Model(Composition):
 
     def solve(
         self, parameter: str, *, gamma: float | None = None, mean_degree: float | None = None
-    ) -> Solution:
+    ) -> Solution[Model]:
         """The value of `parameter`, such as `"node-deletion.r"`, that gives one of the targets."""
         from netevo.theory import solve
 

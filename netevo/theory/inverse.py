@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import attrs
 
@@ -19,6 +19,7 @@ from netevo.theory.law import NoTheory, SolverError
 from netevo.theory.prediction import Prediction
 from netevo.theory.predictor import predict
 
+M = TypeVar("M", bound=Composition)
 Curve = Callable[[float], float]  # NaN where the quantity does not exist
 
 _FARTHEST = 1e6  # of the search, where a parameter has no bound
@@ -27,7 +28,7 @@ _UNBOUNDED = 1e4  # a quantity past this at the end of the search is taken to ha
 
 
 @attrs.frozen(repr=False)
-class Solution(Result):
+class Solution(Result, Generic[M]):
     """The `values` of `parameter` that give the target, nearest the model's own first.
 
     If there is none, `value` and `model` are None. `reachable` is the lowest and highest value of
@@ -39,7 +40,7 @@ class Solution(Result):
     target: float
     values: tuple[float, ...]
     reachable: tuple[float, float] | None
-    model: Composition | None
+    model: M | None
 
     @property
     def value(self) -> float | None:
@@ -73,12 +74,12 @@ class Solution(Result):
 
 
 def solve(
-    model: Composition,
+    model: M,
     parameter: str,
     *,
     gamma: float | None = None,
     mean_degree: float | None = None,
-) -> Solution:
+) -> Solution[M]:
     """Find the value of `parameter` that gives the target `gamma` or `mean_degree`.
 
     `parameter` is as in `"node-deletion.r"`; `"external.a+internal.s"` ties two together.
@@ -93,7 +94,7 @@ def solve(
     predictions: list[Prediction] = []
     failures: list[Exception] = []
 
-    def at(value: float) -> Composition:
+    def at(value: float) -> M:
         return model.with_values(dict.fromkeys(paths, value))
 
     @functools.cache

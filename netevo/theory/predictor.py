@@ -1,4 +1,4 @@
-"""From a model to its prediction: collect the rates, audit the hooks, solve, and name the result."""
+"""From a model to its prediction: collect the rates, audit the hooks, solve and describe."""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ import pytest
 
 import netevo
 from netevo.contract import loading
+from netevo.contract.parts import Part
 from netevo.theory import NoTheory, registered
 from netevo.theory.rates import Rates
 from netevo.validation.all_entries import example_model
@@ -261,7 +262,7 @@ def test_shared_state_is_followed_by_its_name(load):
     quality = load(mine(shared, birth, weight))()
 
     def with_other(member):
-        return grown(netevo.parts.Part("quality", quality), load(mine(shared, member))())
+        return grown(Part("quality", quality), load(mine(shared, member))())
 
     assert with_other(hook("snapshot", "LOG.append(self.quality[0])")).theory().available
     assert_none(with_other(birth), "quality", "--mine")
