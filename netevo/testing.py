@@ -33,7 +33,9 @@ def check(
     steps: int | None = None,
     seed: seeds.Seed = 1,
     must_compile: bool = False,
-    **start: Any,
+    start: Any = None,
+    start_nodes: int | None = None,
+    start_edges: int | None = None,
 ) -> None:
     """Check that the network stays consistent, a seed repeats, and compiled equals uncompiled.
 
@@ -44,8 +46,10 @@ def check(
     """
     __tracebackhide__ = True  # pytest then shows the author's own line
     seed = seeds.given_or_fresh(seed)
+    starts = {"start": start, "start_nodes": start_nodes, "start_edges": start_edges}
+    asked = {name: value for name, value in starts.items() if value is not None}
     for model, usual in [(subject, {})] if isinstance(subject, Model) else _models_around(subject):
-        given = {**(start or usual), "seed": seed}
+        given = {**(asked or usual), "seed": seed}
         try:
             _check_model(model, steps, must_compile, given)
         except (CheckFailed, NetevoError) as error:

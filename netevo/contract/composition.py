@@ -15,7 +15,13 @@ from netevo.errors import InputError, unknown
 
 @attrs.frozen(init=False, repr=False)
 class Composition:
-    """All of a `netevo.Model` that the simulation, the theory and files need to know."""
+    """All of a `netevo.Model` that the simulation, the theory and files need to know.
+
+    Attributes:
+        parts, given: Its mechanisms under their names, with defaults resolved and as given.
+        simple, directed: Whether loops and parallel edges are refused, and edges have a direction.
+        stated_simple: `simple` as given, which is None if it was left open.
+    """
 
     parts: tuple[Part, ...]
     given: tuple[Part, ...] = attrs.field(eq=False)
@@ -68,6 +74,7 @@ class Composition:
 
     @property
     def mechanisms(self) -> tuple[Any, ...]:
+        """The mechanisms, in the order in which they act."""
         return tuple(part.mechanism for part in self.parts)
 
     def factors(self, kernel: Kernel) -> tuple[Part, ...]:

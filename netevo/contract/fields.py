@@ -40,7 +40,7 @@ def _convert(value: Any, mechanism: Any, field: Any) -> Any:
 
 @attrs.frozen(eq=False)
 class Kernel:
-    """Picks a node with weight `offset + slope * k**power`, times the model's weight factors.
+    """Picks a node with weight `offset` + `slope` * k ** `power`, times the weight plugins.
 
     `by` says which degree k is. `removes` marks a kernel whose picks lose something, which weight
     plugins leave alone unless told. With `connected`, a node without edges has weight zero.
@@ -64,6 +64,7 @@ class Kernel:
 
     @property
     def is_zero(self) -> bool:
+        """Whether every node has weight zero."""
         return self.offset == self.slope == 0
 
     def reaches(self, degree: float) -> bool:
@@ -108,7 +109,11 @@ def kernel(
 
 @attrs.frozen(eq=False)
 class NodeState:
-    """One float for each node, read and written in hooks as `self.name[node]`."""
+    """One float for each node, read and written in hooks as `self.name[node]`.
+
+    `node_state` declares one, with its `default` and whether it is `shared`. `has_default` is False
+    if the declaration gave none.
+    """
 
     default: float = attrs.field(converter=float)
     shared: bool = False

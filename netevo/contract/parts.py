@@ -21,7 +21,12 @@ ON_HELP = "Mechanisms whose kernels it multiplies, as external+internal."
 
 @attrs.frozen
 class Part:
-    """A mechanism under its flag's name. `on` names the kernels that its weight multiplies."""
+    """A `mechanism` under its flag's `name`. `on` names the kernels that its weight multiplies.
+
+    Attributes:
+        kernels, states: The mechanism's kernels and node states, by field name.
+        is_bundled: Whether the mechanism comes with netevo.
+    """
 
     name: str
     mechanism: Any
@@ -29,6 +34,7 @@ class Part:
 
     @classmethod
     def of(cls, mechanism: Any) -> "Part":
+        """The part for a mechanism, named as its flag is, or else after its class."""
         if isinstance(mechanism, Part):
             return mechanism
         if isinstance(mechanism, type):
@@ -80,6 +86,7 @@ class Part:
 
     @property
     def kind(self) -> type:
+        """The mechanism's class."""
         return type(self.mechanism)
 
     @cached_property
@@ -96,7 +103,7 @@ class Part:
         attribute = hook_attributes(self.kind).get(name)
         return getattr(self.mechanism, attribute) if attribute else None
 
-    def call(self, name: str, **arguments: Any) -> Any:
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Any:
         """Call a hook in Python. As in pluggy, it takes only the arguments that it names."""
         hook = self.hook(name)
         assert hook is not None

@@ -17,6 +17,11 @@ class Plan:
 
     While a model is only being built, `running` is False. `nodes` and `steps` are the run's target;
     `steps` counts from the beginning of this model's stage, and a hook may set it if both are None.
+
+    Attributes:
+        parts, simple, directed: Those of the model.
+        start_size: The most nodes that `start_with` has been asked for.
+        expected: The nodes and edges that each mechanism has told `expect`, by its name.
     """
 
     parts: tuple[Part, ...]
@@ -54,10 +59,12 @@ class Plan:
 
     @property
     def expected_growth(self) -> float:
+        """Net new nodes a step, from the mechanisms that have said."""
         return round(sum(nodes for nodes, _ in self.expected.values()), 12)
 
     @property
     def edges_per_step(self) -> float:
+        """Net new edges a step, from the mechanisms that have said."""
         return sum(edges for _, edges in self.expected.values())
 
     @property
@@ -73,7 +80,7 @@ class Plan:
     def _prepare(self, part: Part) -> Part:
         self._speaker = part.name
         try:
-            resolved = part.call("netevo_prepare", plan=self)
+            resolved = part.call("netevo_prepare", {"plan": self})
         except (ValueError, NetevoError) as error:
             raise InputError(f"--{part.name}: {error}") from None
         except Exception as error:

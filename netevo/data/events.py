@@ -86,6 +86,7 @@ class Treatment:
         return phrases
 
     def to_dict(self) -> dict[str, Any]:
+        """The attributes as JSON values, with `describe()` as `description`."""
         return {**attrs.asdict(self), "description": self.describe()}
 
 
@@ -116,6 +117,7 @@ class EventLog:
         kind: An `Event` value.
         source, target: Node numbers. The target of a node's event is -1.
         labels: Each node number's name in the data.
+        directed: Whether edges run from source to target.
         simple: Whether the network never held a loop or a parallel edge.
         mechanism: Index into `mechanisms`, or -1 for the starting graph and where not known.
         mechanisms: The flags named in a netevo log. Empty if it has no such column.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,7 @@ class NetworkData:
 
     Attributes:
         edges: One row of two node numbers per edge. Loops and parallel edges are allowed.
+        directed: Whether an edge runs from its first node to its second.
         labels: What files call each node, all distinct: text, or an array of integers (which
             is far cheaper to write). Without them a node is called by its number.
         node_attributes: One array per attribute, with an entry per node.
@@ -43,6 +45,7 @@ class NetworkData:
 
     @property
     def edge_count(self) -> int:
+        """The number of edges."""
         return len(self.edges)
 
     @property
@@ -106,8 +109,6 @@ class NetworkData:
 
 def optional(package: str) -> Any:
     """Import a package that netevo converts to but does not depend on."""
-    import importlib
-
     try:
         return importlib.import_module(package)
     except ImportError as error:

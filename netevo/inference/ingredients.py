@@ -29,7 +29,7 @@ MEANINGS = {
 
 @attrs.frozen
 class Ingredient:
-    """Whether the data support an ingredient.
+    """Whether an ingredient is `supported` by the data.
 
     Attributes:
         events: The events of its process.

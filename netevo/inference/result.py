@@ -96,14 +96,17 @@ class Fit(Result):
 
     @property
     def nodes(self) -> int:
+        """The number of nodes at the end of the log."""
         return int(self._timeline.node_counts[-1])
 
     @property
     def edges(self) -> int:
+        """The number of edges at the end of the log."""
         return int(self._timeline.edge_counts[-1])
 
     @property
     def steps(self) -> int:
+        """The number of the model's steps that the log spans."""
         return self._timeline.steps
 
     @property

@@ -23,7 +23,7 @@ WEIGHT_LEVEL = 0.001
 
 @attrs.frozen
 class RankedWeight:
-    """One weight plugin, added alone to the four processes.
+    """The weight plugin called `name`, added alone to the four processes.
 
     Attributes:
         values, intervals: Its fitted parameters, with the kernels free as well.

@@ -38,7 +38,7 @@ def take(machine: Machine, binding: Binding, seed: int, run: Callable[[], Outcom
     sizes = core.node_slots, core.edge_slots
     core.actor, core.scratch_used = machine.position(binding.part), 0
     with machine.running():
-        binding.part.call(binding.name, graph=before.graph, net=machine.net)
+        binding.part.call(binding.name, {"graph": before.graph, "net": machine.net})
     if (core.node_slots, core.edge_slots) != sizes or core.dead_nodes or core.dead_edges:
         return
     written = {

@@ -32,6 +32,9 @@ class Tail(Result):
     Attributes:
         histogram: The degrees above 0.
         zeros: Nodes of degree 0, which take no part.
+        power_law: The fit itself, if there is one.
+        fixed_k_min: The `k_min` that `tail` was given, if any.
+        by, resamples, seed, progress: As given to `tail`.
     """
 
     histogram: Histogram
@@ -50,10 +53,12 @@ class Tail(Result):
 
     @property
     def k_max(self) -> int | None:
+        """The largest degree."""
         return int(self.histogram.values[-1]) if self.n else None
 
     @property
     def gamma(self) -> float | None:
+        """The power law's exponent."""
         return self.power_law.gamma if self.power_law else None
 
     @property
@@ -63,10 +68,12 @@ class Tail(Result):
 
     @property
     def k_min(self) -> int | None:
+        """The degree at which the tail starts."""
         return self.power_law.k_min if self.power_law else None
 
     @property
     def tail_size(self) -> int | None:
+        """The number of degrees from `k_min` on."""
         return self.power_law.size if self.power_law else None
 
     @cached_property
@@ -108,10 +115,12 @@ class Tail(Result):
 
     @property
     def reason(self) -> str:
+        """Why the `verdict` is what it is, in a sentence."""
         return self._judgement[1]
 
     @property
     def power_law_plausible(self) -> bool | None:
+        """Whether the `verdict` is `plausible`. None with too little data."""
         return self.verdict == "plausible" if self.power_law else None
 
     @cached_property

@@ -20,6 +20,8 @@ class FamilyFit:
     """One family's maximum-likelihood fit to the degrees from `k_min` on.
 
     Attributes:
+        family, parameters: The kind of distribution, and its fitted values by name.
+        log_likelihood: That of the degrees from `k_min` on, at those values.
         intervals: 95% for each parameter, at this k_min. An end is None if the data set no limit.
         bic: The Bayesian information criterion. Lower is better.
         ratio: The power law's log-likelihood less this one's: negative favours this family.
@@ -37,6 +39,7 @@ class FamilyFit:
     p_value: float | None = None
 
     def log_p(self, k: Floats) -> Floats:
+        """The logarithm of each degree's probability, given that it is `k_min` or more."""
         return self.family.log_p(k, self.k_min, *self.parameters.values())
 
     def at_least(self, k_max: float) -> tuple[Floats, Floats]:
@@ -52,6 +55,7 @@ class FamilyFit:
         return k[:-1][shown], (within + max(beyond, 0))[shown]
 
     def to_dict(self) -> dict[str, Any]:
+        """The fitted numbers, as JSON values."""
         return attrs.asdict(self, filter=attrs.filters.exclude("family", "k_min"))
 
 

@@ -226,7 +226,7 @@ def collect(model: Composition) -> Ledger:
     for part in model.parts:
         try:
             if part.hook("netevo_rates"):
-                part.call("netevo_rates", rates=Rates(model, part.name, ledger))
+                part.call("netevo_rates", {"rates": Rates(model, part.name, ledger)})
         except NoTheory as refusal:
             ledger.refusals[part.name] = refusal
             ledger.active.add(part.name)

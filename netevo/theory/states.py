@@ -125,7 +125,7 @@ def _birth_state(part: Part, net: Any, node: int) -> list[float]:
     token = state_columns.set(columns)
     try:
         if part.hook("netevo_node_added"):
-            part.call("netevo_node_added", net=net, node=node)
+            part.call("netevo_node_added", {"net": net, "node": node})
     except Exception as error:
         raise NoTheory(
             f"--{part.name}.netevo_node_added failed: {describe_error(error)}"

@@ -9,7 +9,10 @@ import netevo
 
 @attrs.frozen
 class Aging:
-    """Multiply kernels by age^-nu exp(-age/tau). Age is in steps, and a newborn's is 1."""
+    """Multiply kernels by age^-nu exp(-age/tau). Age is in steps, and a newborn's is 1.
+
+    `on` names the mechanisms whose kernels it multiplies. `rate` is 1/tau, or 0.
+    """
 
     nu: float = netevo.param(0, "Power-law decay. Below 0, old nodes are favoured.")
     tau: float | None = netevo.param(None, "Steps of exponential decay; below 0, of growth.")

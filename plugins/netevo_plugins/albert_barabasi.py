@@ -11,7 +11,7 @@ TRIES = 100
 class AlbertBarabasi:
     """Add m edges (chance p), rewire m (chance q), or else add a node with m; kernel k + 1.
 
-    A new or rewired edge starts at a uniformly chosen node, and the kernel picks its far end.
+    A new or rewired edge starts at a uniformly chosen node, and `kernel` picks its far end.
     """
 
     m: int = netevo.param(2, "Edges added or rewired in a step.", min=1)

@@ -9,8 +9,8 @@ import netevo
 class DirectedScaleFree:
     """Add one edge: from a new node, between old nodes, or else to a new node.
 
-    The model of Bollobas, Borgs, Chayes and Riordan. An old source is picked with weight
-    k_out + delta_out, and an old target with weight k_in + delta_in.
+    The model of Bollobas, Borgs, Chayes and Riordan. An old `source` is picked with weight
+    k_out + delta_out, and an old `target` with weight k_in + delta_in.
     """
 
     p_source: float = netevo.param(0.4, "Chance that the source is new.", min=0, max=1)

@@ -8,7 +8,10 @@ from netevo_plugins.internal_addition import InternalAddition
 
 @attrs.frozen
 class EdgeDeletion:
-    """With chance q delete m edges: pick a node with weight k^alpha, then one of its edges."""
+    """With chance q delete m edges: pick a node with weight k^alpha, then one of its edges.
+
+    `kernel` picks the node.
+    """
 
     q: float = netevo.param(help="Chance per step.", min=0, max=1)
     m: float | None = netevo.param(None, "Edges to delete. By default, --internal's m.", min=0)

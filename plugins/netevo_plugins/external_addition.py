@@ -10,7 +10,10 @@ from netevo_plugins.arrivals import DISTRIBUTIONS, Arrivals
 
 @attrs.frozen
 class ExternalAddition:
-    """Add a node with c edges, each to an existing node picked with weight a + b k^alpha."""
+    """Add a node with c edges, each to an existing node picked with weight a + b k^alpha.
+
+    `arrivals` gives each new node its number of edges, and `kernel` picks their far ends.
+    """
 
     c: float | tuple[float, ...] = netevo.param(
         1, "Edges of the new node, or a list with one entry a step (0:1:2).", min=0

@@ -9,7 +9,11 @@ import netevo
 
 @attrs.frozen
 class Fitness:
-    """Multiply kernels by a fitness that each node gets at birth."""
+    """Multiply kernels by a fitness that each node gets at birth.
+
+    `fitness` is that node state, and `pool` the values given, if any. `on` names the mechanisms
+    whose kernels it multiplies.
+    """
 
     distribution: str = netevo.param(
         "uniform",

@@ -11,7 +11,7 @@ TRIES = 100
 class HolmeKim:
     """Add a node with c edges. After the first, each closes a triangle with chance p.
 
-    A triangle goes through the last node that was picked by degree. Edges are never repeated.
+    A triangle goes through the last node that `kernel` picked by degree. Edges are never repeated.
     """
 
     c: int = netevo.param(3, "Edges of the new node.", min=1)

@@ -7,7 +7,10 @@ import netevo
 
 @attrs.frozen
 class InternalAddition:
-    """Join m pairs of existing nodes, each end picked with weight s + t k^alpha."""
+    """Join m pairs of existing nodes, each end picked with weight s + t k^alpha.
+
+    `kernel` picks both ends.
+    """
 
     m: float = netevo.param(1, "Edges per step.", min=0)
     s: float = netevo.param(0, "Weight of random attachment.", min=0)

@@ -7,7 +7,10 @@ import netevo
 
 @attrs.frozen
 class NodeDeletion:
-    """Delete r nodes with their edges, each picked with weight k^alpha."""
+    """Delete r nodes with their edges, each picked with weight k^alpha.
+
+    `kernel` picks the nodes.
+    """
 
     r: float = netevo.param(help="Nodes per step. Above 1, the network shrinks.", min=0)
     alpha: float = netevo.param(0, "Power of the degree; 0 picks uniformly.")

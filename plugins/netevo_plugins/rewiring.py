@@ -9,7 +9,10 @@ TRIES = 100
 
 @attrs.frozen
 class Rewiring:
-    """Move w uniformly chosen edge ends to nodes picked with weight a + b k^alpha."""
+    """Move w uniformly chosen edge ends to nodes picked with weight a + b k^alpha.
+
+    `kernel` picks the new ends.
+    """
 
     w: float = netevo.param(help="Edge ends moved per step.", min=0)
     a: float = netevo.param(0, "Weight of random attachment.", min=0)
