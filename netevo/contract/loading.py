@@ -53,7 +53,7 @@ class LoadedPlugins:
 
     @property
     def bundled_mechanisms(self) -> dict[str, type]:
-        """Those whose names were taken are among them."""
+        """All of them, even those whose names a user's plugin has taken."""
         return self._mechanisms(bundled=True)
 
     @property

@@ -1,4 +1,4 @@
-"""What `netevo_prepare` sees and says."""
+"""The plan that `netevo_prepare` is given, to read the model and to state its needs."""
 
 from typing import TypeVar
 

@@ -103,14 +103,14 @@ class Assembly:
             self._values[process]["floor"] = 1
 
     def _share_offset(self, selections: Mapping[str, Selection]) -> None:
-        """Use one offset for both additions if the data allow, as the rows with a = s need that."""
+        """Use one offset for both additions if the data allow: some closed forms need a = s."""
         pair = {name: selections[name] for name in (EXTERNAL, INTERNAL) if name in selections}
         if len(pair) < 2 or any(
             each.forms[name] is not SHIFTED or each.kernels.factors for name, each in pair.items()
         ):
             return
         if (NODE_DELETION in self._values) == (EDGE_DELETION in self._values):
-            return  # those rows have one kind of deletion
+            return  # Those closed forms have exactly one kind of deletion.
         kernels = Kernels({name: each.kernels.terms[name] for name, each in pair.items()}, False)
         values = {**pair[EXTERNAL].simplest.values, **pair[INTERNAL].simplest.values}
         if (offset := shared_offset(kernels, values)) is not None:

@@ -16,8 +16,8 @@ from netevo.inference.timeline import Floats, Ints, Timeline
 
 # Stands for zero under a logarithm, so that an impossible pick costs much, but not infinitely.
 _TINY = 1e-100
-# W drops sharply once a newcomer has taken a hub that is joined to much of the network. So picks
-# are blocked apart by how many such hubs came before them, counted in quarters.
+# The total weight on offer drops sharply once a newcomer has taken a large hub. So picks go into
+# separate blocks by how many such hubs it had already taken, counted in quarters of a hub.
 _LEVELS_PER_HUB = 4
 _LEVELS = 32
 
@@ -170,7 +170,7 @@ def _tabulate(
 
 
 def _less(found: Choices, moments: Ints, kinds: Ints, shares: Floats) -> Choices:
-    """Take some nodes off the offer."""
+    """Remove nodes that could not be picked from the exposure."""
     block = np.searchsorted(found.position, moments, side="right") - 1
     taken = sparse.csr_array(
         (shares / found.sizes[block], (block, kinds)), shape=found.exposure.shape

@@ -25,7 +25,7 @@ def edges_brought(timeline: Timeline, events: Split) -> Ints:
 
 
 def law_of(brought: Ints) -> dict[str, Any] | None:
-    """The keys of external addition that give such numbers: none if c is fixed. None if no law."""
+    """Keys for the distribution of newcomers' edges: empty if c is fixed, None if none fits."""
     mean = float(brought.mean()) if len(brought) else 0.0
     odd = np.count_nonzero((brought < math.floor(mean)) | (brought > math.ceil(mean)))
     if odd <= max(ODD_SHARE * len(brought), ODD_NODES):

@@ -84,7 +84,7 @@ def reporting(action: str, path: PathLike) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
-        raise  # About standard output, not about this file.
+        raise  # A closed pipe is standard output's failure, not this file's.
     except OSError as error:
         raise InputError(f"cannot {action} {path}: {error.strerror or error}") from error
 

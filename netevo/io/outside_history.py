@@ -150,7 +150,7 @@ def _copies(change: Ints, first: NDArray[np.bool_]) -> tuple[Ints, int]:
 
 
 def _single_lives(ends: Ints, tick: Ints, name_count: int) -> tuple[Ints, Ints, Ints, Ints]:
-    """As `_lives`, when no node leaves."""
+    """A faster `_lives`, for histories in which no node leaves."""
     never = np.iinfo(np.int64).max
     born = np.full(name_count, never)
     for side in ends:

@@ -11,7 +11,7 @@ Floats = NDArray[np.float64]
 
 @attrs.frozen(eq=False)
 class Histogram:
-    """Rising `values`, each seen `counts` times, at least once."""
+    """The distinct `values` that were seen, in rising order, and their `counts`."""
 
     values: Floats
     counts: NDArray[np.int64]
@@ -23,7 +23,7 @@ class Histogram:
 
     @classmethod
     def joined(cls, *parts: "Histogram") -> "Histogram":
-        """Histograms over rising ranges as one, without the values that were not seen."""
+        """Join histograms of consecutive ranges, and drop the values whose count is 0."""
         counts = np.concatenate([part.counts for part in parts])
         return cls(np.concatenate([part.values for part in parts])[counts > 0], counts[counts > 0])
 

@@ -16,12 +16,12 @@ from netevo.tails.histogram import Floats, Histogram
 FEWEST_IN_TAIL = 50
 FEWEST_VALUES = 3
 STEEPEST = 50.0
-_STEP = 1e-4  # Of the differences that stand for the zeta function's derivatives.
+_STEP = 1e-4  # Step of the finite differences that give the zeta function's derivatives.
 
 
 @attrs.frozen
 class PowerLaw:
-    """`distance` is Kolmogorov and Smirnov's, over the `size` degrees of at least `k_min`."""
+    """A fit to the `size` degrees from `k_min` on, with its Kolmogorov-Smirnov `distance`."""
 
     gamma: float
     gamma_error: float
@@ -65,18 +65,18 @@ def _exponents(k_mins: Floats, mean_logs: Floats) -> tuple[Floats, Floats]:
         excess = (below - above) / (2 * _STEP) - (mean_logs - np.log(k_mins))
         moved = np.clip(gammas + excess / variances, (1 + gammas) / 2, limit)
         gammas, largest_move = moved, np.abs(moved - gammas).max()
-        if largest_move < 1e-4:  # The next move would be about its square.
+        if largest_move < 1e-4:  # Newton's next step would be about the square of this one.
             break
     return gammas, variances
 
 
 def _nearest(histogram: Histogram, k_mins: Floats, gammas: Floats) -> tuple[int, float]:
-    """Which tail is nearest its power law, and how near."""
+    """The tail with the least Kolmogorov-Smirnov distance from its fit, and that distance."""
     values, at_least = histogram.values, histogram.at_least
     totals = zeta(gammas, k_mins)
 
     def gaps(tail: Any, at: NDArray[np.intp]) -> Floats:
-        # Between two values only the model falls, so the largest gap is at k or at k + 1.
+        # The data's curve is flat between degrees seen, so the widest gap is at k or k + 1.
         k, gamma, size = values[at], gammas[tail], at_least[tail]
         before = zeta(gamma, k) / totals[tail] - at_least[at] / size
         after = before - k**-gamma / totals[tail] + histogram.counts[at] / size

@@ -39,7 +39,7 @@ class RawTable:
         return len(self.columns[0]) if self.columns else 0
 
     def as_recorded(self, record: Description | None) -> "RawTable":
-        """The text that netevo was given, if `record` says that it wrote it otherwise."""
+        """Undo the escapes that netevo's `record` says it added when it wrote the table."""
         if not (record and self.path and extension(self.path) in formulas.SPREADSHEET_ENDINGS):
             return self
         table = attrs.evolve(self, empty_name=record.empty_name)

@@ -56,7 +56,7 @@ def as_labels(names: pl.Series) -> Labels:
 
 
 def spelled_alike(source: pl.Series, target: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Undo the two ways in which programs give one node two spellings."""
+    """Give a node one spelling, where a file has both 7 and 7.0, or two forms of an accent."""
 
     def without_point(names: pl.Series, others: pl.Series) -> pl.Series:
         # pandas writes 7 as 7.0 throughout a column that has empty cells.
