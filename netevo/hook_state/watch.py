@@ -18,9 +18,9 @@ from netevo.contract.ledger import Change
 from netevo.errors import InputError, PluginError
 from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState
 from netevo.introspection import holders
+from netevo.introspection.bytecode import WHOLESALE, scan
 from netevo.introspection.reach import Link, Reach
 from netevo.introspection.sealed import Sealed
-from netevo.introspection.usage import usage_of
 from netevo.jit.hook_code import HookCode
 
 if TYPE_CHECKING:
@@ -223,9 +223,9 @@ def _may_change_state(part: Part, hook: Any) -> bool:
     function = getattr(hook, "__func__", None)
     if not isinstance(function, FunctionType):
         return hook is not None
-    usage = usage_of(function.__code__)
+    usage = scan(function.__code__)
     assigns = usage.assigned_attributes or usage.assigned_variables or "setattr" in usage.variables
-    if assigns or usage.imports or usage.is_wholesale or usage.mentioned & {"parts", "find"}:
+    if assigns or usage.imports or usage.words & WHOLESALE or usage.mentioned & {"parts", "find"}:
         return True
     named = [function.__globals__.get(name) for name in usage.variables]
     for name in usage.mentioned:

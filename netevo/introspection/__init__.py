@@ -1,1 +1,1 @@
-"""Reading a plugin's code without running it."""
+"""Looking into a plugin's code, and into the objects that it can get at, without running it."""

@@ -1,4 +1,4 @@
-"""What one function's bytecode refers to."""
+"""What one function's bytecode names, and how it uses each name."""
 
 from __future__ import annotations
 
@@ -7,68 +7,144 @@ import dis
 import hashlib
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-import attrs
+from netevo.introspection.stack import (
+    ATTRIBUTE_LOADS,
+    ITEM_STORES,
+    How,
+    how_used,
+    only_fills,
+    only_fills_local,
+)
 
 MISSING = object()
-STANDARD_LIBRARY = (str(Path(dis.__file__).parent), "<frozen")
+WHOLESALE = {"getattr", "vars", "__dict__", "asdict", "astuple", "globals", "eval", "exec"}
+_OUTER_LOADS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME")
+_BY_TEXT = {"getattr", "hasattr", "setattr", "__setattr__", "attrgetter", "methodcaller"}
+_HOOK_ARGUMENTS = ("net", "graph", "plan", "rates")
 
 
-@attrs.frozen
-class Reference:
-    """A global or closure variable, with the attributes taken from it, as in `np.linalg.norm`."""
+class Reference(NamedTuple):
+    """A variable with the attributes taken from it, as in `np.linalg.norm`, and what then happens.
+
+    What is no variable, as in `f().name`, has the name "".
+    """
 
     names: tuple[str, ...]
-    line: int
+    line: int = 0
+    how: How = "other"
 
 
-@attrs.frozen
 class Scan:
-    references: tuple[Reference, ...]
-    attributes: frozenset[str]
-    stored: frozenset[str]
-    digest: bytes
-    lines: bytes  # where each instruction stands in its file
+    """One reading of a function, and of those nested in it.
+
+    Attributes:
+        uses: Every load of a variable. `references` has those of globals and closure variables.
+        attributes: The attributes and methods that it loads.
+        mentioned: Those, and the `texts`: constants that may name one, for `getattr` or the like.
+        words: Every global, attribute and module that it spells out.
+        stored: What it assigns: `assigned_variables` (not local ones) and `assigned_attributes`.
+        variables: For each global and closure variable, whether it is only filled, never read.
+        arguments: The same for each argument.
+        fields: The same for each attribute, by the global that owns it (or "") and its name.
+        in_place: Whether it has `+=` or the like, or passes `out=`. Either can change an array.
+        digest: Changes with the code, but not with its `lines` in the file.
+    """
+
+    def __init__(self, code: CodeType) -> None:
+        self.uses: list[Reference] = []
+        self.references: list[Reference] = []
+        self.attributes, self.texts, self.words = set[str](), set[str](), set[str]()
+        self.assigned_variables, self.assigned_attributes = set[str](), set[str]()
+        self.variables: dict[str, bool] = {}
+        self.fields: dict[tuple[str, str], bool] = {}
+        self.imports: set[str] = set()
+        self.in_place = False
+        ops, self.digest = self._read(code)
+        self.arguments = {
+            name: self.variables.get(name, True) and only_fills_local(ops, name)
+            for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        }
+        self.mentioned = self.attributes | self.texts
+        self.stored = self.assigned_variables | self.assigned_attributes
+        self.lines = str(code.co_firstlineno).encode() + code.co_linetable
+
+    def _read(self, code: CodeType) -> tuple[list[dis.Instruction], bytes]:
+        ops = [op for op in dis.get_instructions(code) if op.opname != "EXTENDED_ARG"]
+        self._read_uses(code, ops)
+        self._read_names(code, ops)
+        variables = (code.co_names, code.co_varnames, code.co_freevars, code.co_argcount)
+        digest = hashlib.sha256(code.co_code + code.co_exceptiontable + repr(variables).encode())
+        for constant in code.co_consts:
+            if isinstance(constant, CodeType):
+                digest.update(self._read(constant)[1])
+            else:
+                is_set = isinstance(constant, frozenset)
+                digest.update(repr(sorted(constant, key=repr) if is_set else constant).encode())
+                self.in_place |= isinstance(constant, tuple) and "out" in constant
+        return ops, digest.digest()
+
+    def _read_uses(self, code: CodeType, ops: list[dis.Instruction]) -> None:
+        found, cells = [], {*code.co_cellvars, *code.co_freevars}
+        names: tuple[str, ...] = ()
+        is_outer, line = False, 0
+        for after, op in enumerate(ops, 1):
+            if op.opname in ATTRIBUTE_LOADS:
+                names = (*(names or ("",)), op.argval)
+            elif op.opname in _OUTER_LOADS or _loads_local(op):
+                *first, last = op.argval if isinstance(op.argval, tuple) else (op.argval,)
+                if first and op.opname.startswith("LOAD"):  # two loads in one instruction
+                    found.append(Reference((first[0],), how=how_used(ops[after:], above=1)))
+                is_outer = op.opname in _OUTER_LOADS
+                line = (op.positions and op.positions.lineno) or code.co_firstlineno
+                builds_closure = last in cells and not is_outer
+                names = () if builds_closure else (last,)
+            # Where two branches meet, as in `(a if x else b).name`, the attribute is of either.
+            if names and (ops[after].opname not in ATTRIBUTE_LOADS or ops[after].is_jump_target):
+                found.append(Reference(names, line, how_used(ops[after:], above=0)))
+                self.references += found[-1:] * is_outer
+                names, is_outer = (), False
+        if sum(op.opname in ITEM_STORES for op in ops) > sum(use.how == "stored" for use in found):
+            found.append(Reference(("",), how="stored"))
+        self.uses += found
+
+    def _read_names(self, code: CodeType, ops: list[dis.Instruction]) -> None:
+        for at, op in enumerate(ops):
+            kind, name = op.opname, op.argval
+            if kind in _OUTER_LOADS:
+                self.variables[name] = self.variables.get(name, True) and only_fills(ops, at)
+            elif kind in ATTRIBUTE_LOADS:
+                self.attributes.add(name)
+                base = ops[at - 1]
+                is_call = kind == "LOAD_METHOD" or "NULL" in op.argrepr
+                if not (is_call or ("LOAD_FAST" in base.opname and base.argval in _HOOK_ARGUMENTS)):
+                    key = base.argval if base.opname == "LOAD_GLOBAL" else "", name
+                    self.fields[key] = self.fields.get(key, True) and only_fills(ops, at)
+            elif kind in ("STORE_GLOBAL", "DELETE_GLOBAL") or (
+                kind == "STORE_DEREF" and name in code.co_freevars
+            ):
+                self.assigned_variables.add(name)
+            elif kind in ("STORE_ATTR", "DELETE_ATTR"):
+                self.assigned_attributes.add(name)
+            elif kind == "IMPORT_NAME":
+                self.imports.add("." * ops[at - 2].argval + name)
+            self.in_place |= kind == "BINARY_OP" and op.argrepr.endswith("=")
+        self.words.update(code.co_names)
+        if by_text := _BY_TEXT.intersection(code.co_names):
+            texts = {constant for constant in code.co_consts if isinstance(constant, str)}
+            self.texts |= texts
+            self.fields |= {("", text): False for text in texts}
+            if by_text & {"setattr", "__setattr__"}:
+                self.assigned_attributes |= texts
 
 
-@lru_cache(maxsize=4096)
-def scan(code: CodeType) -> Scan:
-    references: list[Reference] = []
-    attributes, stored, chained = set(), set(), False
-    for op in dis.get_instructions(code):
-        is_attribute = op.opname in ("LOAD_ATTR", "LOAD_METHOD")
-        is_variable = op.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
-        if is_variable:
-            line = op.positions.lineno if op.positions else None
-            references.append(Reference((op.argval,), line or code.co_firstlineno))
-        elif is_attribute:
-            attributes.add(op.argval)
-            if chained:
-                references[-1] = Reference((*references[-1].names, op.argval), references[-1].line)
-        elif op.opname in ("STORE_ATTR", "STORE_GLOBAL") or (
-            op.opname == "STORE_DEREF" and op.argval in code.co_freevars
-        ):
-            stored.add(op.argval)
-        chained = is_variable or (chained and (is_attribute or op.opname == "EXTENDED_ARG"))
-    if {"setattr", "__setattr__"}.intersection(code.co_names):
-        stored.update(constant for constant in code.co_consts if isinstance(constant, str))
-    variables = (code.co_names, code.co_varnames, code.co_freevars, code.co_argcount)
-    digest = hashlib.sha256(code.co_code + code.co_exceptiontable + repr(variables).encode())
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            inner = scan(constant)
-            references += inner.references
-            attributes |= inner.attributes
-            stored |= inner.stored
-            digest.update(inner.digest)
-        else:
-            ordered = sorted(constant, key=repr) if isinstance(constant, frozenset) else constant
-            digest.update(repr(ordered).encode())
-    lines = str(code.co_firstlineno).encode() + code.co_linetable
-    return Scan(tuple(references), frozenset(attributes), frozenset(stored), digest.digest(), lines)
+scan = lru_cache(maxsize=4096)(Scan)
+
+
+def _loads_local(op: dis.Instruction) -> bool:
+    return "LOAD_FAST" in op.opname and op.opname != "LOAD_FAST_AND_CLEAR"
 
 
 def variables_of(function: FunctionType) -> dict[str, Any]:
@@ -94,21 +170,3 @@ def resolve(function: FunctionType) -> Iterator[tuple[Reference, Any]]:
             value = getattr(value, names[-1], MISSING)
         if value is not MISSING:
             yield Reference(tuple(names), reference.line), value
-
-
-def package_of(value: Any) -> str:
-    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    return str(module).partition(".")[0]
-
-
-def helper_function(value: Any, home: str) -> FunctionType | None:
-    """The Python function behind a value, if it is the plugin's own code, to compile with it."""
-    if package_of(type(value)) == "numba":
-        value = getattr(value, "py_func", None)
-    if not isinstance(value, FunctionType):
-        return None
-    file = value.__code__.co_filename
-    installed = "site-packages" in file or "dist-packages" in file
-    standard = file.startswith(STANDARD_LIBRARY) and not installed
-    is_own = package_of(value) in (home, "netevo_plugins") or not (installed or standard)
-    return value if is_own else None

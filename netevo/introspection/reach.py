@@ -9,7 +9,6 @@ import importlib.util
 import inspect
 import io
 import numbers
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -28,20 +27,21 @@ import numpy as np
 
 from netevo.contract.loading import FILE_MODULE
 from netevo.introspection import holders
-from netevo.introspection.bytecode import package_of
+from netevo.introspection.bytecode import WHOLESALE, scan
 from netevo.introspection.holders import SCALARS, Holder, container_holders
+from netevo.introspection.ownership import is_own, is_own_file, package_of
 from netevo.introspection.sealed import Sealed
-from netevo.introspection.usage import FILLING_METHODS, usage_of
+from netevo.introspection.stack import FILLING_METHODS
 from netevo.support.generators import is_generator
 
-# Their objects are where output goes, or machinery: never a model's state.
+# Objects of these packages are output or machinery, and never a model's state.
 DEVICES = {
     *("_io", "io", "gzip", "tempfile", "logging", "pathlib", "os", "sqlite3"),
     *("_thread", "threading", "multiprocessing", "concurrent", "contextvars", "_contextvars"),
     *("matplotlib", "mpl_toolkits", "tqdm", "rich", "IPython", "ipywidgets", "h5py"),
     *("unittest", "_pytest", "typing", "pluggy", "netevo"),
 }
-# Their objects keep everything in attributes, so they can be put back in place.
+# Objects of these packages keep everything in attributes, so they can be put back in place.
 TRANSPARENT = {"types", "argparse", "collections", "queue", "networkx"}
 CONTAINERS = (dict, set, np.ndarray, *holders.SEQUENCES)
 _CONTAINER_PACKAGES = ("builtins", "collections", "numpy", "array")
@@ -64,7 +64,6 @@ _WRAPPERS: tuple[tuple[Any, tuple[str, ...]], ...] = (
     (np.vectorize, ("pyfunc",)),
 )
 CACHED_FUNCTION = type(functools.cache(len))
-_STANDARD = os.path.dirname(functools.__file__)
 
 # A link's label is a whole path, or begins with one of these and extends its owner's.
 _RELATIVE = (".", "[")
@@ -74,15 +73,20 @@ Link = tuple[str, Any]
 class Reach:
     """A walk from named roots. It follows only the attributes that the code names.
 
-    A container that the code only fills is the user's record, and is not entered.
-    `on_holder` is called before a holder is first read.
+    Hook state, fingerprints and the theory's audit all see a plugin through this walk.
+    `on_holder` is called before a holder is first read. With `constructors`, every class's are
+    followed, and not only those of a class that the code names.
 
     Attributes:
         holders: The views of all that can change, by path.
         objects: What each path leads to. `paths` has the first path of each object, by id.
         sealed: The objects that can only be copied whole, by path.
         pinned: The ids of the objects that are held by something that cannot be given another.
+        skips_data: Whether it stays out of large tables of plain values, and out of the user's
+            records: containers that the code fills and never reads.
     """
+
+    skips_data = True
 
     def __init__(
         self,
@@ -99,7 +103,7 @@ class Reach:
         self.mentioned = {"every"}  # the engine reads this one
         self.assigned: set[str] = set()
         self._only_filled: dict[str, bool] = {}
-        self._is_wholesale = False
+        self._words: set[str] = set()
         self._constructors, self._built = constructors, set[int]()
         self._on_holder, self._keys = on_holder, set[Any]()
         self._waiting: deque[Link] = deque()
@@ -131,7 +135,7 @@ class Reach:
         if type(value) in (dict, list):
             self._on_holder(holders.Tree(value))  # first, since a run may have changed its size
             self._on_holder(container_holders(value)[0])
-        if _is_large_table(value):
+        if self.skips_data and _is_large_table(value):
             self._hold(path + "[]", holders.Tree(value))
             return
         if isinstance(value, io.IOBase):
@@ -166,37 +170,33 @@ class Reach:
                 path += "'"
 
     def _note_names(self, function: FunctionType) -> None:
-        usage = usage_of(function.__code__)
-        self.mentioned |= usage.mentioned
-        self.assigned |= usage.assigned_attributes
-        self._is_wholesale |= usage.is_wholesale
-        for (owner, name), fills in usage.attributes.items():
+        found = scan(function.__code__)
+        self.mentioned |= found.mentioned
+        self.assigned |= found.assigned_attributes | found.texts
+        self._words |= found.words
+        for (owner, name), fills in found.fields.items():
             base = function.__globals__.get(owner)
             if not isinstance(base, ModuleType) or self.is_own(base):
                 self._only_filled[name] = self._only_filled.get(name, True) and fills
 
     def is_own(self, value: Any) -> bool:
         """Whether a function, class or module is the user's, and not a library's."""
-        if isinstance(value, FunctionType):
-            code, space = value.__code__, value.__globals__
-            if code.co_qualname.startswith("__") and code.co_qualname == code.co_name:
-                return False  # a method that attrs wrote
-        else:
-            module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__)
-            space = getattr(module, "__dict__", None) or {"__name__": value.__module__}
-        # Not the code's own file name, which is lost on the way to a worker.
-        package, file = str(space.get("__name__")).partition(".")[0], space.get("__file__")
-        if package in ("netevo", "numpy") or (package in sys.stdlib_module_names and not file):
-            return False
-        return package in self._homes or not _is_library(file or "")
+        return is_own(value, self._homes)
+
+    @property
+    def is_wholesale(self) -> bool:
+        """Whether the code may reach names that it does not spell out."""
+        return not self._words.isdisjoint(WHOLESALE)
 
     def has_attributes(self, value: Any) -> bool:
+        """Whether the walk looks into an object's attributes."""
         kind = type(value)
         if isinstance(value, enum.Enum | type) or kind.__module__ == "builtins":
             return False
         return package_of(kind) in TRANSPARENT or self.is_own(kind)
 
     def is_sealed(self, value: Any) -> bool:
+        """Whether an object may change, and can only be copied whole."""
         if isinstance(value, (*CONTAINERS, tuple, frozenset)) or self.has_attributes(value):
             return False
         package = package_of(type(value))
@@ -204,14 +204,14 @@ class Reach:
             return isinstance(value, Iterator)
         if package in DEVICES or isinstance(value, numbers.Number | np.generic | enum.Enum):
             return False
-        is_code = isinstance(value, (type, np.ufunc, *(kind for kind, _ in _WRAPPERS)))
-        return not (is_code or inspect.isroutine(value) or is_generator(value) or _wrapped(value))
+        is_code = isinstance(value, type | np.ufunc) or inspect.isroutine(value)
+        return not (is_code or is_wrapper(value) or is_generator(value))
 
     def is_read(self, holder: Holder, name: Any) -> bool:
         """Whether the code can read this entry of a holder, so that later steps depend on it."""
         if not isinstance(holder, holders.ObjectAttributes | holders.ClassAttributes):
             return True
-        return name in self.mentioned or self._is_wholesale or self._is_foreign(holder.target)
+        return name in self.mentioned or self.is_wholesale or self._is_foreign(holder.target)
 
     def _is_foreign(self, value: Any) -> bool:
         """Whether a library's code, which is not followed, works on an object's attributes."""
@@ -241,11 +241,11 @@ class Reach:
 
     def _variables(self, function: FunctionType) -> Iterator[tuple[str, Holder]]:
         code, space = function.__code__, function.__globals__
-        usage = usage_of(code)
+        found = scan(code)
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             yield f".{name}", holders.ClosureCell(cell, name)
-        names = usage.assigned_variables | (usage.variables.keys() & space.keys())
-        if "globals" in usage.variables:
+        names = found.assigned_variables | (found.variables.keys() & space.keys())
+        if "globals" in found.variables:
             names |= {text for text in code.co_consts if isinstance(text, str)}
         for name in sorted(names.difference(code.co_freevars, code.co_cellvars)):
             yield _global_path(space, name), holders.Global(space, name)
@@ -274,18 +274,18 @@ class Reach:
             yield from self._wrapper_links(value)
 
     def _function_links(self, function: FunctionType) -> Iterator[Link]:
-        usage = usage_of(function.__code__)
+        found = scan(function.__code__)
         for label, holder in self._variables(function):
             for name, child in holder.read().items():
-                is_read = name in usage.variables or name == "__class__"
-                is_read |= "globals" in usage.variables
-                if is_read and not (usage.variables.get(name) and _is_record(child)):
+                is_read = name in found.variables or name == "__class__"
+                is_read |= "globals" in found.variables
+                if is_read and not (found.variables.get(name) and self._is_record(child)):
                     yield label, child
         for name, child in holders.Defaults(function).read().items():
-            if not (usage.arguments[name] and _is_record(child)):
+            if not (found.arguments[name] and self._is_record(child)):
                 yield f".{name}", child
         yield from self._named(vars(function))
-        for name in sorted(usage.imports):
+        for name in sorted(found.imports):
             for module in self._imported(name, function.__globals__.get("__package__")):
                 yield module.__name__, module
 
@@ -295,7 +295,7 @@ class Reach:
             name = importlib.util.resolve_name(name, package)
             top = name.partition(".")[0]
             spec = None if top in sys.modules else importlib.util.find_spec(top)
-            if spec and top not in self._homes and _is_library(spec.origin or "<frozen"):
+            if spec and not is_own_file(spec.origin or "<frozen", top, self._homes):
                 return
             if self.is_own(first := importlib.import_module(top)):
                 yield from (first, importlib.import_module(name))
@@ -306,8 +306,8 @@ class Reach:
             yield from ((_global_path(space, n[1:]), v) for n, v in self._named(space))
             return
         is_built = self._constructors or id(value) in self._built
-        special = _OPERATORS | CONSTRUCTORS if is_built else _OPERATORS
         members = vars(value)
+        special = self._operators(members) | (CONSTRUCTORS if is_built else set())
         yield from self._named(members)
         for name in sorted(members.keys() & (special | self.assigned)):
             if name in special or isinstance(members[name], property):
@@ -316,12 +316,27 @@ class Reach:
             yield f".<{field.name}>", getattr(field.default, "factory", None)
         yield from ((f"{base.__name__}.__class__", base) for base in value.__bases__)
 
+    def _operators(self, members: Mapping[str, Any]) -> set[str]:
+        """The special methods that code may call without naming them."""
+        return _OPERATORS
+
     def _named(self, members: Mapping[str, Any], all_read: bool = False) -> Iterator[Link]:
-        for name in sorted(members if all_read or self._is_wholesale else self.mentioned):
+        for name in sorted(members if all_read or self.is_wholesale else self.mentioned):
             if name not in members or (name.startswith("__") and name not in self.mentioned):
                 continue
-            if not (self._only_filled.get(name) and _is_record(members[name])):
+            if not (self._only_filled.get(name) and self._is_record(members[name])):
                 yield f".{name}", members[name]
+
+    def _is_record(self, value: Any) -> bool:
+        """Whether a filled value can be skipped. Not if `add` on an item may run user code."""
+        is_plain = isinstance(value, CONTAINERS) and package_of(type(value)) in _CONTAINER_PACKAGES
+        if not (self.skips_data and is_plain):
+            return False
+        items = value.values() if isinstance(value, dict) else value
+        first = None if isinstance(value, np.ndarray) else next(iter(items), None)
+        return package_of(type(first)) in _CONTAINER_PACKAGES or not any(
+            hasattr(first, name) for name in (*FILLING_METHODS, "__setitem__")
+        )
 
     def _wrapper_links(self, value: Any) -> Iterator[Link]:
         for kind, names in _WRAPPERS:
@@ -329,7 +344,7 @@ class Reach:
                 yield from ((f".{name}", getattr(value, name)) for name in names)
                 return
         if isinstance(value, BuiltinMethodType | MethodWrapperType):
-            if value.__name__ not in FILLING_METHODS:
+            if not (self.skips_data and value.__name__ in FILLING_METHODS):
                 yield ".__self__", value.__self__
         elif function := _wrapped(value):
             yield ".__wrapped__", function
@@ -338,7 +353,13 @@ class Reach:
             yield from ((f"[{n}]", item) for n, item in enumerate(copy.shared if copy else ()))
 
     def knows(self, value: Any) -> bool:
+        """Whether the walk has met this object."""
         return id(value) in self.paths
+
+
+def is_wrapper(value: Any) -> bool:
+    """Whether it stands in for a function, as a method, a property or a cache does."""
+    return any(isinstance(value, kind) for kind, _ in _WRAPPERS) or bool(_wrapped(value))
 
 
 def _wrapped(value: Any) -> Any:
@@ -354,17 +375,6 @@ def _is_large_table(value: Any) -> bool:
     return not (_is_flat(inner) and _is_flat(value)) and bool(holders.plain_pickle(value))
 
 
-def _is_record(value: Any) -> bool:
-    """Whether filling it runs no code of the user's, as `add` on an item might."""
-    if not isinstance(value, CONTAINERS) or package_of(type(value)) not in _CONTAINER_PACKAGES:
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    first = None if isinstance(value, np.ndarray) else next(iter(items), None)
-    return package_of(type(first)) in _CONTAINER_PACKAGES or not any(
-        hasattr(first, name) for name in (*FILLING_METHODS, "__setitem__")
-    )
-
-
 def _entries(entries: Mapping[Any, Any]) -> Iterator[Link]:
     for number, (key, value) in enumerate(entries.items()):
         if type(key) in SCALARS or (type(key) is tuple and _is_flat(key)):
@@ -375,10 +385,6 @@ def _entries(entries: Mapping[Any, Any]) -> Iterator[Link]:
 
 def _is_flat(values: Iterable[Any]) -> bool:
     return SCALARS.issuperset(map(type, values))
-
-
-def _is_library(file: str) -> bool:
-    return "-packages" in file or file.startswith((_STANDARD, "<frozen", "built-in", "frozen"))
 
 
 def _global_path(space: Mapping[str, Any], name: str) -> str:

@@ -21,14 +21,8 @@ import attrs
 import numpy as np
 
 from netevo.contract.fields import Kernel, NodeState
-from netevo.introspection.bytecode import (
-    MISSING,
-    Reference,
-    helper_function,
-    package_of,
-    resolve,
-    scan,
-)
+from netevo.introspection.bytecode import MISSING, Reference, resolve, scan
+from netevo.introspection.ownership import helper_function, package_of
 from netevo.jit.kinds import Address, Kind, kind_of_input
 from netevo.support.generators import is_generator
 

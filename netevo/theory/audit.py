@@ -17,8 +17,8 @@ from netevo.theory.law import NoTheory
 
 if TYPE_CHECKING:
     from netevo.contract.composition import Composition
+    from netevo.theory.effects import Effects
     from netevo.theory.rates import Ledger
-    from netevo.theory.reach import Reach
 
 RATES, WEIGHT, BIRTH = "netevo_rates", "netevo_weight", "netevo_node_added"
 _ACTING = ("netevo_step", BIRTH, "netevo_snapshot")
@@ -32,12 +32,12 @@ class AuditedHook:
         self.part, self.name = part, name
 
     @cached_property
-    def reach(self) -> Reach:
-        from netevo.theory.reach import Reach
+    def effects(self) -> Effects:
+        from netevo.theory.effects import Effects
 
         method = self.part.hook(self.name)
         assert method is not None
-        return Reach(method)
+        return Effects(method)
 
     def replaced_since(self, cls: type) -> str | None:
         """The hook, or a method that it calls, if that is not the one which `cls` has."""
@@ -48,7 +48,9 @@ class AuditedHook:
         for name in (own, *dir(kind)):
             member = inspect.getattr_static(kind, name)
             is_other = member is not inspect.getattr_static(cls, name, None)
-            if is_other and (name == own or (_is_code(name, member) and self.reach.can_name(name))):
+            if is_other and (
+                name == own or (_is_code(name, member) and self.effects.can_name(name))
+            ):
                 return name
         return None
 
@@ -64,13 +66,13 @@ class AuditedHook:
     @property
     def replaces_change(self) -> bool:
         """Whether the hook stands in for one that made the changes which the rates describe."""
-        from netevo.theory.reach import Reach
+        from netevo.theory.effects import Effects
 
         author = _author(self.part.kind)
         attribute = hook_attributes(author).get(self.name) if author else None
         if attribute is None or not self.unseen:
             return False
-        original = Reach(inspect.getattr_static(author, attribute).__get__(self.part.mechanism))
+        original = Effects(inspect.getattr_static(author, attribute).__get__(self.part.mechanism))
         return bool(original.change or original.doubt(original.hands_on_net))
 
     def _given_function(self, author: type) -> str | None:
@@ -78,8 +80,8 @@ class AuditedHook:
         for field in getattr(author, "__attrs_attrs__", ()):
             value = getattr(self.part.mechanism, field.name, None)
             is_given = callable(value) and field.init and value is not field.default
-            is_called = is_given and self.reach.can_name(field.name)
-            if is_called and not AuditedHook(self.part, RATES).reach.can_name(field.name):
+            is_called = is_given and self.effects.can_name(field.name)
+            if is_called and not AuditedHook(self.part, RATES).effects.can_name(field.name):
                 return str(field.name)
         return None
 
@@ -149,11 +151,11 @@ def _unaccounted(hook: AuditedHook, acting: list[AuditedHook], ledger: Ledger) -
     """Why a hook may change the network in a way that no rates describe."""
     part = hook.part
     if not hook.unseen and (
-        part.name in ledger.described or any(map(AuditedHook(part, RATES).reach.can_name, _TERMS))
+        part.name in ledger.described or any(map(AuditedHook(part, RATES).effects.can_name, _TERMS))
     ):
         return None
     lack = hook.unseen or f"its {RATES} declares no such change"
-    deed = hook.reach.change and f"calls {hook.reach.change}"
+    deed = hook.effects.change and f"calls {hook.effects.change}"
     if not deed and hook.replaces_change:
         return f"--{part.name} has no rates of its own: {lack}."
     if not deed and (hook.unseen or part.name not in ledger.onlookers):
@@ -163,33 +165,33 @@ def _unaccounted(hook: AuditedHook, acting: list[AuditedHook], ledger: Ledger) -
 
 def _doubt(hook: AuditedHook, acting: list[AuditedHook]) -> str | None:
     # One hook may keep `net` for another.
-    return hook.reach.doubt(any(h.reach.hands_on_net for h in acting if h.part is hook.part))
+    return hook.effects.doubt(any(h.effects.hands_on_net for h in acting if h.part is hook.part))
 
 
 def _steering(hook: AuditedHook, acting: list[AuditedHook]) -> str | None:
     """How a hook changes what another one goes by, when that one changes the network."""
     for other in acting:
-        name = None if other is hook else _written(hook, other.reach.reads)
-        if name and (other.reach.change or _doubt(other, acting)):
+        name = None if other is hook else _written(hook, other.effects.reads)
+        if name and (other.effects.change or _doubt(other, acting)):
             return f"can change {name}, which the {other.name} of --{other.part.name} reads"
     return None
 
 
 def _written(hook: AuditedHook, places: dict[Hashable, str]) -> str | None:
-    shared = places.keys() & hook.reach.writes.keys()
+    shared = places.keys() & hook.effects.writes.keys()
     return min((places[place] or "a value" for place in shared), default=None)
 
 
 def _unsteady(weight: AuditedHook, acting: list[AuditedHook], ledger: Ledger) -> Iterator[str]:
     """Why a weight may not stay one function of the degree and of the state at birth."""
-    from netevo.theory.reach import state_place
+    from netevo.theory.effects import state_place
 
     part = weight.part
     states = {state_place(name, state) for name, state in part.states.items()}
-    inputs = dict(weight.reach.reads)
+    inputs = dict(weight.effects.reads)
     birth = next((hook for hook in acting if hook.part is part and hook.name == BIRTH), None)
     if birth and not states.isdisjoint(inputs):
-        inputs = {p: name for p, name in birth.reach.reads.items() if p not in states} | inputs
+        inputs = {p: name for p, name in birth.effects.reads.items() if p not in states} | inputs
     for hook in acting:
         promised = ledger.vouched if hook.part is part else ledger.onlookers
         if hook.part.name in promised and not hook.unseen:

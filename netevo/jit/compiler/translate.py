@@ -11,7 +11,8 @@ from numba.core.registry import cpu_target
 
 from netevo.core.routines import Routine
 from netevo.core.structs import Buffer, Struct
-from netevo.introspection.bytecode import helper_function, resolve, variables_of
+from netevo.introspection.bytecode import resolve, variables_of
+from netevo.introspection.ownership import helper_function
 from netevo.jit.compiler import references
 from netevo.jit.compiler.calls import Callee, RoutineCall
 from netevo.jit.compiler.intrinsics import INTRINSICS

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from netevo.introspection.bytecode import MISSING, helper_function
+from netevo.introspection.bytecode import MISSING
+from netevo.introspection.ownership import helper_function
 from netevo.jit.compiler.hooks import constants, objects, samples, through_numba
 from netevo.jit.compiler.hooks.emitter import Emitter, Refusal, Value, record
 from netevo.jit.compiler.hooks.frames import Frame, Inner, Variables

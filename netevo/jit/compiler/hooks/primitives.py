@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from netevo.introspection.bytecode import MISSING, package_of
+from netevo.introspection.bytecode import MISSING
+from netevo.introspection.ownership import package_of
 from netevo.jit.compiler.hooks import constants, samples
 from netevo.jit.compiler.hooks.emitter import (
     CAPACITY,
