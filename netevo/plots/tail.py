@@ -1,8 +1,10 @@
 """The cumulative degree distribution, with the families that `tail` fitted to it."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
 from netevo.plots import canvas
 from netevo.plots.canvas import Floats
@@ -14,7 +16,7 @@ def draw_tail(
     ax: Axes,
     degree: str,
     values: Floats,
-    at_least: Floats,
+    at_least: NDArray[Any],
     k_min: int | None,
     curves: Mapping[str, tuple[Floats, Floats]],
 ) -> Axes:
