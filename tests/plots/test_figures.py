@@ -79,6 +79,7 @@ def test_an_empty_figure_says_why(draw, caplog):
 
 def test_the_command_says_so_too(cli):
     result = cli(
-        "sweep --model ba -n 12 --workers 1 --vary external.a=0,1 --show gamma --plot a.svg"
+        "sweep --model ba -n 5 --seed 1 --workers 1 --vary external.a=0,1",
+        "--show gamma --plot a.svg",
     )
     assert "nothing to draw: gamma has no value" in result.stderr
