@@ -56,7 +56,8 @@ def with_node_table(data: NetworkData, path: Path, record: Description | None) -
     table_path = node_table_path(path)
     if not table_path.is_file():
         return data
-    table = read_table(table_path, ReadOptions(header=True, skip=0), record).as_recorded(record)
+    written = record or Description.beside(path)  # Editing rows leaves the others escaped.
+    table = read_table(table_path, ReadOptions(header=True, skip=0), written).as_recorded(written)
     kinds = record.node_attributes if record else {}
     names = as_names(table, 0)
     table.check(~names.is_first_distinct(), "the node {} is listed twice", names)

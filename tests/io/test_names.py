@@ -104,3 +104,15 @@ def test_other_readers_get_every_name_of_a_list_between_spaces(tmp_path):
     assert list(nx.read_edgelist(tmp_path / "net.txt")) == names
     back = read_network(tmp_path / "net.txt")
     assert (back.names, back.edge_count) == (names, len(names) - 1)
+
+
+@pytest.mark.parametrize("alone", [[], ["=B1"]], ids=["edges only", "with a node table"])
+def test_escapes_are_taken_off_after_a_row_is_added(tmp_path, alone):
+    names, path = ["=SUM(A1)", "a", "b", *alone], tmp_path / "edited.csv"
+    netevo.write_network(
+        igraph.Graph(len(names), [(0, 1), (1, 2)], vertex_attrs={"name": names}), path
+    )
+    with path.open("a", encoding="utf-8") as file:
+        file.write("'=SUM(A1),b\n")
+    edited = netevo.read_network(path)
+    assert (edited.names, edited.edge_count) == (names, 3)

@@ -40,7 +40,7 @@ class EdgeTable:
                 raise InputError(f"{table.name} has no rows of data")
             if not table.columns:
                 table = attrs.evolve(table, columns=[pl.Series(dtype=pl.String)] * 2)
-        table = table.as_recorded(description)
+        table = table.as_recorded()
         return cls(table, reading, *edge_columns(table, reading), description)
 
     @property

@@ -38,8 +38,12 @@ class RawTable:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def as_recorded(self, record: Description | None) -> "RawTable":
-        """Undo the escapes that netevo's `record` says it added when it wrote the table."""
+    def as_recorded(self, record: Description | None = None) -> "RawTable":
+        """Undo the escapes that netevo's `record` says it added when it wrote the table.
+
+        By default it is the record beside the file, even if rows have since been added or removed.
+        """
+        record = record or (Description.beside(self.path) if self.path else None)
         if not (record and self.path and extension(self.path) in formulas.SPREADSHEET_ENDINGS):
             return self
         table = attrs.evolve(self, empty_name=record.empty_name)
