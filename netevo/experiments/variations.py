@@ -81,9 +81,14 @@ def split_points(vary: Vary) -> tuple[list[dict[str, Any]], Vary]:
     ], None
 
 
+def _is_missing(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
 def _entries(vary: Vary) -> list[Any]:
     if hasattr(vary, "columns"):  # a data frame, with a point in each row
-        vary = vary.to_dicts() if hasattr(vary, "to_dicts") else vary.to_dict("records")  # type: ignore[union-attr]
+        rows = vary.to_dicts() if hasattr(vary, "to_dicts") else vary.to_dict("records")  # type: ignore[union-attr]
+        vary = [{key: cell for key, cell in row.items() if not _is_missing(cell)} for row in rows]
     is_one = isinstance(vary, str | Mapping) or not isinstance(vary, Iterable)
     entries: list[Any] = [] if vary is None else [vary] if is_one else list(vary)
     for one in entries:

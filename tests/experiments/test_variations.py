@@ -158,3 +158,12 @@ def test_seeds_and_measures_as_python_has_them():
     assert seeds(np.random.default_rng(1)) == seeds(np.random.default_rng(1)) != seeds(1)
     made = netevo.sweep(netevo.Model.load("ba"), None, measures=lambda run: run.steps, **FAST)
     assert made.values("<lambda>") == made.values("steps")
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_missing_cell_of_a_data_frame_keeps_the_models_value(library):
+    points = [{"external.c": 1, "external.a": 2}, {"external.c": 2}, {"external.a": 1}]
+    frame = pytest.importorskip(library).DataFrame(points)
+    options = {"nodes": 30, "seed": 1, "workers": 1, "fit": False}
+    tables = [netevo.sweep(netevo.Model.load("ba"), one, **options).rows for one in (frame, points)]
+    assert tables[0] == tables[1]
