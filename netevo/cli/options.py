@@ -167,8 +167,7 @@ class ModelCommand(PluginCommand):
         # click forgets the order of options, which is the order in which mechanisms act.
         flags = {f"--{name}" for name in loading.default().mechanisms}
         for flag in flags.intersection(super().flag_names(ctx)):
-            log.warning(f"a plugin's flag {flag} is already in use as an option of this command")
-            flags.remove(flag)
+            log.warning(f"{flag} now means the plugin's mechanism, not this command's option")
         valued = {n for p in self.params for n in p.opts if not getattr(p, "is_flag", True)}
         mechanisms: dict[str, dict[str, Any]] = {}
         waiting, rest = list(args), []

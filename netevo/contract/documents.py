@@ -7,28 +7,21 @@ from typing import Any
 
 from netevo.contract import loading
 from netevo.contract.composition import Composition
-from netevo.contract.parts import Part
+from netevo.contract.parts import ORIGIN, Part
 from netevo.errors import InputError
 
 FORMAT = 1
-# The table that says whose a flag is, where a plugin has taken a bundled one. It is no valid flag.
-ORIGINS = "_from"
+# No plugin could take these names in release 0.1, so the files that it saved do not say whose.
+_FIRST_BUNDLED = (
+    *("aging", "albert-barabasi", "copying", "directed-scale-free", "edge-deletion", "external"),
+    *("fitness", "holme-kim", "internal", "node-deletion", "rewiring"),
+)
 
 
 def to_document(model: Composition) -> dict[str, Any]:
     tables = {part.name: part.values() for part in model.given}
-    loaded = loading.default()
-    origins = {
-        part.name: "bundled" if part.is_bundled else "plugin"
-        for part in model.given
-        if part.lost_its_name
-        or (
-            part.name in loaded.bundled_mechanisms
-            and part.kind is loaded.mechanism(part.name)
-            and not part.is_bundled
-        )
-    }
-    tables |= {ORIGINS: origins} if origins else {}
+    origins = {part.name: part.origin for part in model.given if part.origin}
+    tables |= {ORIGIN: origins} if origins else {}
     return {"format": FORMAT, "simple": model.simple, "directed": model.directed, **tables}
 
 
@@ -51,17 +44,11 @@ def from_document(
     for name, table in tables.items():
         if not isinstance(table, dict):
             raise InputError(f"{name} must be a table, such as [external], or simple or directed")
-    origins = dict.fromkeys(bundled, "bundled") | tables.pop(ORIGINS, {})
-    return [_part(name, table, origins.get(name)) for name, table in tables.items()], options
-
-
-def _part(name: str, values: Mapping[str, Any], origin: str | None) -> Part:
-    if origin not in (None, "bundled", "plugin"):
-        raise InputError(f"{ORIGINS}.{name} = {origin!r} is not allowed: it is bundled or plugin")
-    loaded = loading.default()
-    if origin == "plugin" and loaded.mechanism(name) is loaded.bundled_mechanisms.get(name):
-        raise InputError(f"its --{name} is a plugin's, not the bundled one: load it with --plugin")
-    return Part.build(name, values, bundled=origin == "bundled")
+    if all(key in document for key in loading.RESERVED):  # as in every file that netevo saves
+        bundled = (*bundled, *_FIRST_BUNDLED)
+    origins = dict.fromkeys(bundled, "bundled") | tables.pop(ORIGIN, {})
+    parts = [Part.build(name, {ORIGIN: origins.get(name)} | keys) for name, keys in tables.items()]
+    return parts, options
 
 
 def read_bundled(name: str) -> tuple[list[Part], dict[str, bool]]:

@@ -7,6 +7,7 @@ pluggy matches arguments by name alone. Their classes belong to the layers that 
 from __future__ import annotations
 
 import inspect
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -90,8 +91,11 @@ def check_arguments(manager: pluggy.PluginManager, specs: type, plugin: object) 
             if not asked or asked[0].name in allowed:
                 raise PluginError(f"{owner}{attribute}: its first argument must be self")
             del asked[0]
+        left_out = set(allowed).difference(one.name for one in asked)
         for one in asked:
-            if one.default is not one.empty or one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
+            is_misspelt = get_close_matches(one.name, left_out, cutoff=0.75)
+            is_optional = one.default is not one.empty and not is_misspelt
+            if is_optional or one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
                 continue
             if one.name not in allowed:
                 raise PluginError(f"{owner}{attribute}: {unknown('argument', one.name, allowed)}")

@@ -1,5 +1,6 @@
 """A mechanism as one part of a model: its name, its checked hooks and its fields."""
 
+import dis
 import inspect
 import re
 import shlex
@@ -17,6 +18,10 @@ from netevo.errors import InputError, PluginError
 
 T = TypeVar("T")
 ON_HELP = "Mechanisms whose kernels it multiplies, as external+internal."
+# The key that says whose a flag is, where a plugin has taken a bundled one.
+ORIGIN = "_from"
+# Marks a key as an attribute that the class itself does not declare, and so as no typing mistake.
+_ATTRIBUTE = "self."
 
 
 @attrs.frozen
@@ -62,11 +67,13 @@ class Part:
 
         With `bundled` it is the bundled one, even if a user's plugin has taken its name.
         """
-        kind = type(base.mechanism) if base else loading.default().mechanism(name, bundled)
+        values = dict(values)
+        origin = values.pop(ORIGIN, "bundled" if bundled else None)
+        kind = type(base.mechanism) if base else _kind_named(name, origin)
         known = parameters(kind)
         try:
             plain = None if attrs.has(kind) or base else _build_plain(kind, values)
-            also = ["on"] * is_weight(kind) + list(_scalars(plain))
+            also = ["on"] * is_weight(kind) + _plain_keys(plain)
             checked = check_values(kind, values, also)
             if plain is not None:
                 mechanism = plain
@@ -97,6 +104,13 @@ class Part:
     def lost_its_name(self) -> bool:
         """Whether it is bundled, and its flag now means a user's mechanism."""
         return self.is_bundled and self.kind is not loading.default().mechanism(self.name)
+
+    @property
+    def origin(self) -> str | None:
+        """Whose mechanism it is, `bundled` or `plugin`, if its name does not settle that."""
+        if self.is_bundled:
+            return "bundled" if self.lost_its_name else None
+        return "plugin" if self.name in loading.default().bundled_mechanisms else None
 
     def hook(self, name: str) -> Callable[..., Any] | None:
         """The mechanism's method for a hook, if it has one."""
@@ -132,7 +146,7 @@ class Part:
             own = ledger.original(self.mechanism, own)
             values = {key: own[names[key]] for key in parameters(kind)}
         else:
-            values = _scalars(self.mechanism)
+            values = {_key(kind, name): value for name, value in _scalars(self.mechanism).items()}
         if self.on:
             values["on"] = "+".join(self.on)
         return {key: value for key, value in values.items() if value is not None}
@@ -148,8 +162,20 @@ class Part:
             for position, (key, value) in enumerate(self.values().items())
             if with_defaults or position == 0 or key not in known or value != known[key].default
         ]
+        if (with_defaults or self.is_bundled) and (origin := self.origin):
+            keys.append(f"{ORIGIN}={origin}")
         text = ",".join(keys)
         return f"--{self.name} {shlex.quote(text) if with_defaults and text else text}".rstrip()
+
+
+def _kind_named(name: str, origin: str | None) -> type:
+    if origin not in (None, "bundled", "plugin"):
+        raise InputError(f"--{name}: {ORIGIN}={origin} is not allowed: it is bundled or plugin")
+    loaded = loading.default()
+    kind = loaded.mechanism(name, bundled=origin == "bundled")
+    if origin == "plugin" and kind is loaded.bundled_mechanisms.get(name):
+        raise InputError(f"its --{name} is a plugin's, not the bundled one: load it with --plugin")
+    return kind
 
 
 def _scalars(mechanism: Any) -> dict[str, Any]:
@@ -161,14 +187,34 @@ def _scalars(mechanism: Any) -> dict[str, Any]:
 def _build_plain(kind: type, values: Mapping[str, Any]) -> Any:
     """A class without attrs, from the keys that a record shows for it."""
     taken = inspect.signature(kind).parameters
-    mechanism = kind(**{k: _literal(v, taken[k].default) for k, v in values.items() if k in taken})
+    given = {key.removeprefix(_ATTRIBUTE): value for key, value in values.items()}
+    mechanism = kind(**{k: _literal(v, taken[k].default) for k, v in given.items() if k in taken})
     own = _scalars(mechanism)
-    prepare = getattr(kind, hook_attributes(kind).get("netevo_prepare", ""), None)
-    set_later = getattr(getattr(prepare, "__code__", None), "co_names", ())
-    for key in values:
-        if key != "on" and (key in own or key in set_later):
-            vars(mechanism)[key] = _literal(values[key], own.get(key))
+    for name, value in given.items():
+        if name != "on" and (name in own or _key(kind, name) in values):
+            vars(mechanism)[name] = _literal(value, own.get(name, getattr(kind, name, None)))
     return mechanism
+
+
+def _plain_keys(mechanism: Any) -> list[str]:
+    return [key for name in _scalars(mechanism) for key in (_key(type(mechanism), name), name)]
+
+
+def _key(kind: type, name: str) -> str:
+    is_declared = name == "on" or name in _attribute_names(kind)
+    return name if is_declared else _ATTRIBUTE + name
+
+
+@lru_cache(maxsize=256)
+def _attribute_names(kind: type) -> set[str]:
+    """The attributes that a class has a default for, or that its methods assign."""
+    names = set(getattr(kind, "__dataclass_fields__", ()))
+    for name, member in (item for base in kind.__mro__ for item in vars(base).items()):
+        if inspect.isfunction(member):
+            names |= {op.argval for op in dis.get_instructions(member) if op.opname == "STORE_ATTR"}
+        elif isinstance(member, int | float | str | cached_property | None):
+            names.add(name)
+    return names
 
 
 def _literal(value: Any, like: Any) -> Any:

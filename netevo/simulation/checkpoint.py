@@ -10,7 +10,7 @@ import numpy as np
 
 from netevo.contract import documents
 from netevo.contract.composition import Composition
-from netevo.contract.parts import Part
+from netevo.contract.parts import ORIGIN, Part
 from netevo.core.layout import LEVELS, MAX_SLOTS, MAX_STEPS, Entry
 from netevo.core.levels import HEADROOM
 from netevo.errors import InputError, NetevoError
@@ -125,7 +125,7 @@ def _rebuilt(header: dict[str, Any], kind: type[Composition]) -> Composition:
 
 
 def _same_values(model: Composition, document: dict[str, Any]) -> bool:
-    both = [{**one, documents.ORIGINS: None} for one in (documents.to_document(model), document)]
+    both = [{**one, ORIGIN: None} for one in (documents.to_document(model), document)]
     return json.dumps(both[0]) == json.dumps(both[1])
 
 

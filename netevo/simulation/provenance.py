@@ -212,7 +212,8 @@ class Recipe:
     def then(self, model: Composition, flags: str, seed: int, stop: str, stage: int) -> Recipe:
         """With a further stage, after the one of this number."""
         file = f"stage-{stage}.npz"
-        resume = words(f"--resume {file}", "--multigraph" * (not model.simple))
+        leaves_simple = "--simple" in shlex.split(self.command) and not model.simple
+        resume = words(f"--resume {file}", "--multigraph" * leaves_simple)
         later = Recipe.of(model, flags, resume, seed, stop)
         # The checkpoint's own plugins must be loaded too.
         loads = [f for f in self._plugin_flags() if f not in later._plugin_flags()]

@@ -1,7 +1,9 @@
 """Every way to load a plugin, what an edit does, and plugins that do not load."""
 
 import json
+import shlex
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -190,11 +192,15 @@ def test_first_file_keeps_a_contested_name(cli, write):
     assert "second.py: the name 'loops' is already in use" in result.stderr
 
 
-def test_plugin_cannot_take_an_option_of_the_command(cli, write):
+def test_an_option_of_the_command_never_hides_a_plugin(cli, write):
+    write("mine.py", LOOPS.replace('"loops"', '"multigraph"'))
+    result = cli(RUN, "--plugin mine.py --external --multigraph count=3 --checkpoint c.npz")
+    assert edges(result) == 10 + 30 and "--multigraph now means the plugin's" in result.stderr
+    later = cli("run --plugin mine.py --resume c.npz --external --steps 5 --json")
+    last_stage = json.loads(later.stdout)["command"].split("&& netevo")[1]
+    assert "--multigraph" not in last_stage
     write("mine.py", LOOPS.replace('"loops"', '"seed"'))
-    result = cli(RUN, "--plugin mine.py --external")
-    assert json.loads(result.stdout)["seed"] == 1
-    assert "--seed is already in use" in result.stderr
+    assert cli(RUN, "--plugin mine.py --external").exit_code == 2
 
 
 def test_broken_list_of_models_spares_the_bundled_ones(cli, write):
@@ -241,6 +247,7 @@ def test_specname_is_honoured():
         ("step(self, net)", "step(self, *, graph)", "'graph'; allowed: net$"),
         ("step(self, net)", "step(net)", "first argument must be self"),
         ("step(self, net)", "weight(self, net, nod)", "allowed: net, node$"),
+        ("step(self, net)", "weight(self, net, nod=0)", r"did you mean node\?"),
         ("step(self, net)", "node_added(self, v)", "allowed: net, node$"),
         ("step(self, net)", "snapshot(self, g)", "allowed: graph, net$"),
         ("step(self, net)", "prepare(self, model)", "allowed: plan$"),
@@ -291,3 +298,29 @@ def test_saved_files_say_whose_mechanism_they_mean(cli, usurper, saved):
 def test_a_checkpoint_keeps_its_mechanism_when_a_plugin_comes_later(cli, usurper):
     cli(RUN, "--model ba --checkpoint c.npz")
     assert edges(cli("run --steps 10 --json --resume c.npz --plugin mine.py")) == 60
+
+
+def test_an_argument_with_a_default_may_resemble_one_that_is_there(write):
+    assert netevo.load_plugin(write("mine.py", LOOPS.replace("(self, net)", "(self, net, nets=2)")))
+
+
+def test_a_recorded_command_says_whose_mechanism_it_means(cli, write):
+    both = LOOPS.replace('"loops": Loops', '"loops": Loops, "external": type("Own", (Loops,), {})')
+    write("mine.py", both)
+    first = cli(RUN, "--plugin mine.py --model ba --loops count=2")
+    command = shlex.split(json.loads(first.stdout)["command"])
+    assert edges(cli(*command[1:], "--json")) == edges(first) == 50
+    command = json.loads(cli(RUN, "--plugin mine.py --external").stdout)["command"]
+    netevo.contract.loading.default().unload_file(Path("mine.py").resolve())
+    result = cli(*shlex.split(command.replace("--plugin mine.py", ""))[1:])
+    assert "--external is a plugin's, not the bundled one" in result.stderr
+
+
+def test_files_of_the_first_release_keep_their_mechanisms(usurper, write):
+    stored = Path(__file__).parents[1] / "stored"
+    netevo.load_plugin(usurper)
+    earlier = netevo.load_checkpoint(stored / "checkpoint-1.npz")
+    for model in (earlier.model, netevo.Model.load(stored / "model-1.toml")):
+        assert type(model.mechanisms[0]) is ExternalAddition
+    by_hand = netevo.Model.load(write("m.toml", "format = 1\n[external]"))
+    assert type(by_hand.mechanisms[0]).__name__ == "Loops"

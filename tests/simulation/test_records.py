@@ -145,3 +145,53 @@ def test_a_comparison(cli, repeat):
     model = netevo.Model([ExternalAddition(c=2)], simple=True)
     model.run(300, seed=record["seeds"][-1], start="start.txt").save("a.npz")
     assert same_network("a.npz", "b.npz")
+
+
+PLAIN = """
+import functools, netevo
+
+def begin(mechanism):
+    mechanism.least = 3
+
+class Plain:
+    chance = 0.1
+
+    @functools.cached_property
+    def most(self):
+        return 25
+
+    def set_up(self):
+        self.count = 0
+
+    @netevo.hookimpl
+    def netevo_prepare(self):
+        self.set_up()
+        begin(self)
+
+    @netevo.hookimpl
+    def netevo_step(self, net):
+        self.count += 1
+        if self.least < self.count < self.most and net.random() < self.chance + self.extra:
+            net.add_edge(net.random_node(), net.random_node())
+
+@netevo.hookimpl
+def netevo_mechanisms():
+    return {"plain": Plain}
+"""
+
+
+def test_every_attribute_of_a_plain_class_is_read_back(cli, write):
+    plain = netevo.load_plugin(write("plain.py", PLAIN))["plain"]()
+    plain.chance, plain.extra = 0.5, plain.most / 100
+    model = netevo.Model([ExternalAddition(), plain])
+    model.save("m.toml")
+    model.run(steps=9, seed=1, compile=False).save_checkpoint("c.npz")
+    model.run(steps=30, seed=1, compile=False).save("a.npz")
+    for words in (
+        shlex.split(netevo.read_network("a.npz").metadata["command"])[2:],
+        ["--model m.toml --steps 30 --seed 1"],
+        ["--resume c.npz --steps 21"],
+    ):
+        assert cli("run --plugin plain.py --no-compile --out b.npz", *words).exit_code == 0
+        assert same_network("a.npz", "b.npz")
+    assert "unknown key 'chanse'" in cli("run --plugin plain.py --plain chanse=1").stderr
