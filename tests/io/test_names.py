@@ -109,9 +109,8 @@ def test_other_readers_get_every_name_of_a_list_between_spaces(tmp_path):
 @pytest.mark.parametrize("alone", [[], ["=B1"]], ids=["edges only", "with a node table"])
 def test_escapes_are_taken_off_after_a_row_is_added(tmp_path, alone):
     names, path = ["=SUM(A1)", "a", "b", *alone], tmp_path / "edited.csv"
-    netevo.write_network(
-        igraph.Graph(len(names), [(0, 1), (1, 2)], vertex_attrs={"name": names}), path
-    )
+    graph = igraph.Graph(len(names), [(0, 1), (1, 2)], vertex_attrs={"name": names})
+    write_network(netevo.read_network(graph), path)
     with path.open("a", encoding="utf-8") as file:
         file.write("'=SUM(A1),b\n")
     edited = netevo.read_network(path)
