@@ -106,10 +106,10 @@ def test_other_readers_get_every_name_of_a_list_between_spaces(tmp_path):
     assert (back.names, back.edge_count) == (names, len(names) - 1)
 
 
-@pytest.mark.parametrize("alone", [[], ["=B1"]], ids=["edges only", "with a node table"])
-def test_escapes_are_taken_off_after_a_row_is_added(tmp_path, alone):
-    names, path = ["=SUM(A1)", "a", "b", *alone], tmp_path / "edited.csv"
-    graph = igraph.Graph(len(names), [(0, 1), (1, 2)], vertex_attrs={"name": names})
+@pytest.mark.parametrize("more", [{}, {"size": [1, 2, 3]}], ids=["edges only", "with a node table"])
+def test_escapes_are_taken_off_after_a_row_is_added(tmp_path, more):
+    names, path = ["=SUM(A1)", "a", "b"], tmp_path / "edited.csv"
+    graph = igraph.Graph([(0, 1), (1, 2)], vertex_attrs={"name": names, **more})
     write_network(netevo.read_network(graph), path)
     with path.open("a", encoding="utf-8") as file:
         file.write("'=SUM(A1),b\n")
