@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -126,9 +125,9 @@ class Run(Outcome[M], Result):
             "version": __version__,
             "degree_counts": self.degree_counts.tolist(),
         }
-        for key, text in self.origin.record(self.model).items():
+        for key, value in self.origin.as_json(self.model).items():
             if key not in ("model", "seed", "netevo_version"):
-                summary[key] = json.loads(text) if key in ("start", "python_values") else text
+                summary[key] = value
         if self.model.directed:
             summary["in_degree_counts"] = histogram(self.in_degrees).tolist()
             summary["out_degree_counts"] = histogram(self.out_degrees).tolist()

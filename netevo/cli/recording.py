@@ -13,7 +13,7 @@ from netevo.cli import files
 from netevo.cli.options import WholeNumber, stack
 from netevo.errors import InputError
 from netevo.experiments.history import PER_DECADE, History, snapshot_path
-from netevo.experiments.tables import check_table_path
+from netevo.experiments.tables import check_table_path, table_files
 from netevo.io.clashes import network_files
 from netevo.measures.named import MEASURES
 
@@ -98,6 +98,7 @@ def _check_clashes(given: dict[str, Any]) -> None:
     plain = {f"--{name.replace('_', '-')}": given.get(name) for name in others}
     outputs: dict[str, list[Any]] = {option: [path] for option, path in plain.items()}
     outputs |= {option: network_files(path) for option, path in networks.items()}
+    outputs["--history"] = table_files(given["history"])
     if pattern:
         given_paths = filter(None, [start, resume, *networks.values(), *plain.values()])
         named = [name for path in given_paths for name in (path, os.path.realpath(path))]

@@ -13,16 +13,14 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from netevo.contract.parameters import format_value
 from netevo.data import seeds
 from netevo.experiments.data_files import data_file_digests
 from netevo.experiments.grid import Grid
 from netevo.experiments.journal import CODE, MEASURE_CODE
-from netevo.hook_state.fingerprint import value_digest
 from netevo.hook_state.watch import as_given, roots
 from netevo.introspection.reach import Reach
 from netevo.measures import named as measuring
-from netevo.simulation.provenance import Start, flag, graph_digest, model_flags, plugin_flags, words
+from netevo.simulation.provenance import Start, flag, graph_digest, words
 from netevo.version import __version__
 
 if TYPE_CHECKING:
@@ -90,31 +88,18 @@ class Design:
             "size": dict(self.sizes),
             "starting graph": self.start and graph_digest(self.start.graph),
             "list of measures": [*self.measures, *["degree_counts"] * self.keeps_degrees],
-            MEASURE_CODE: self.own_measures(),
+            MEASURE_CODE: measuring.own_digests(self.measures),
         }
-
-    def own_measures(self) -> dict[str, str]:
-        """A digest of each measure that is not built in."""
-        known = measuring.MEASURES
-        return {n: value_digest(m) for n, m in self.measures.items() if m is not known.get(n)}
 
     def command(self, seed: int) -> str | None:
         """The command that repeats the sweep, if one can."""
-        grid, model = self.grid, self.grid.model
-        if grid.listed or any(None in one.values for one in grid.variations):
+        if (grid_flags := self.grid.flags()) is None:
             return None
-        # A comma marks a list, where a lone value with colons would be a range.
-        lists = (
-            f"{one.name}={','.join(map(format_value, one.values))}{',' * (len(one.values) == 1)}"
-            for one in grid.variations
-        )
         built_in = [n for n, m in self.measures.items() if m is measuring.MEASURES.get(n)]
         has_fit = built_in[:1] == ["gamma"]
         return words(
             "netevo sweep",
-            plugin_flags(model),
-            model_flags(model, model.given),
-            *(flag("vary", text) for text in lists),
+            grid_flags,
             *(flag(*pair) for pair in {"runs": self.runs, **self.sizes, "seed": seed}.items()),
             self.start.flags if self.start else "",
             flag("measure", ",".join(built_in[has_fit:]) or None),

@@ -11,6 +11,7 @@ from netevo.contract.parameters import Parameter, format_value, parameters
 from netevo.errors import InputError, NetevoError
 from netevo.experiments.variations import SIZES, Variation
 from netevo.model import Model
+from netevo.simulation.provenance import flag, model_flags, plugin_flags, words
 
 MOST_POINTS = 10**6
 _TRIES = 300
@@ -72,6 +73,18 @@ class Grid:
     def values(self, point: int) -> list[Any]:
         """One value for each variation."""
         return list(self.listed[point]) if self.listed else _values(self.variations, point)
+
+    def flags(self) -> str | None:
+        """The model and what is varied, as a command takes them, if one can."""
+        if self.listed or any(None in one.values for one in self.variations):
+            return None
+        # A comma marks a list, where a lone value with colons would be a range.
+        lists = (
+            f"{one.name}={','.join(map(format_value, one.values))}{',' * (len(one.values) == 1)}"
+            for one in self.variations
+        )
+        varied = (flag("vary", text) for text in lists)
+        return words(plugin_flags(self.model), model_flags(self.model, self.model.given), *varied)
 
     def model_with(self, values: Sequence[Any]) -> Model:
         changes = _settings(self.variations, values, sizes=False)

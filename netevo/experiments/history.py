@@ -16,7 +16,8 @@ from netevo.experiments.tables import Table
 from netevo.experiments.variations import whole_number
 from netevo.io.failures import separately
 from netevo.io.files import PathLike
-from netevo.measures.named import Measures, resolve, take
+from netevo.measures.named import Measures, own_digests, resolve, take
+from netevo.simulation.provenance import Origin, flag, words
 
 if TYPE_CHECKING:
     import igraph
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from netevo.run import Run
+    from netevo.simulation.observers import Moment
 
 COUNTS = ("step", "nodes", "edges", "mean_degree")
 PER_DECADE = 10
@@ -69,6 +71,8 @@ class History(Table):
         self.measures = resolve(measures, [*COUNTS, *degrees])
         self.snapshots: dict[int, igraph.Graph] = {}
         self._snapshots = snapshots
+        self._origin: Origin | None = None
+        self._run_record: dict[str, Any] = {}
         if not isinstance(snapshots, bool):
             from netevo.io.networks import check_output
 
@@ -106,8 +110,10 @@ class History(Table):
             rung += 1
         return int(step)
 
-    def observe(self, moment: Any) -> None:
+    def observe(self, moment: Moment) -> None:
         """Add the row of one moment of a run."""
+        if moment.origin is not self._origin:  # a new stage, whose record covers the earlier ones
+            self._origin, self._run_record = moment.origin, moment.origin.as_json(moment.model)
         if self.rows and self.rows[-1][0] == moment.step:
             return
         nodes, edges = int(moment.node_count), int(moment.edge_count)
@@ -119,6 +125,30 @@ class History(Table):
         if self.track:
             row += [int(k) if k >= 0 else None for k in moment.degrees_of(self.track)]
         self.rows.append(tuple(row))
+
+    def _saved_record(self) -> dict[str, Any]:
+        own = own_digests(self.measures)
+        schedule = {
+            "every": self._every,
+            "per_decade": self._per_decade if self.logarithmic else None,
+        }
+        lists = {
+            "measure": [name for name in self.measures if name not in own],
+            "track": self.track,
+        }
+        options = schedule | {key: ",".join(map(str, one)) or None for key, one in lists.items()}
+        return {
+            "netevo_history": 1,
+            **self._run_record,
+            "history_flags": None
+            if self._at is not None
+            else words(*map(flag, options, options.values())),
+            **schedule,
+            "at": self._at,
+            "track": list(self.track),
+            "measures": list(self.measures),
+            "measure_digests": own,
+        }
 
     def _measure(self, name: str, run: Run) -> float | None:
         try:

@@ -58,6 +58,7 @@ class PhaseDiagram(Table):
 
     def __init__(self, grid: Grid, rows: list[tuple[Any, ...]]) -> None:
         super().__init__([*grid.names, *_COLUMNS], rows)
+        self._grid = grid
         self.model = grid.model
         self.x, self.y = grid.variations
         self.simulated: Sweep | None = None
@@ -163,6 +164,16 @@ class PhaseDiagram(Table):
 
         heading = Section(heading="Phase diagram", aside=f"of {self.model}")
         return as_html([heading, *self.sections()]) + canvas.as_html(self.plot())
+
+    def _saved_record(self) -> dict[str, Any]:
+        flags = self._grid.flags()
+        return {
+            "netevo_phase_diagram": 1,
+            "command": flags and f"netevo phase {flags}",
+            **model_record(self.model),
+            "vary": {one.name: list(one.values) for one in (self.x, self.y)},
+            "sweep": None if self.simulated is None else dict(self.simulated.record),
+        }
 
     def _border(self, grid: Grid, level: float) -> list[NDArray[np.float64]]:
         import contourpy

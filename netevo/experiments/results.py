@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from netevo.errors import InputError, unknown
 from netevo.experiments.design import COUNTS, PREDICTIONS, Design, drawable
-from netevo.experiments.tables import Table, check_table_path, separator
-from netevo.io.files import FileSet, PathLike, check_writable, reporting
+from netevo.experiments.tables import Table, record_path, separator
+from netevo.io.files import PathLike, reporting
 from netevo.io.forks import check_not_forked
 from netevo.io.formulas import ESCAPED, escape
+from netevo.measures.named import own_digests
 from netevo.simulation.provenance import model_record
 from netevo.support.results import Section, as_html
 
@@ -55,7 +56,7 @@ class Sweep(Table):
             **design.sizes,
             "seed": seed,
             "measures": list(design.measures),
-            "measure_digests": design.own_measures(),
+            "measure_digests": own_digests(design.measures),
             "start": design.start and design.start.record,
         }
         return cls(columns, [tuple(map(row.get, columns)) for row in cells], record, design)
@@ -171,16 +172,9 @@ class Sweep(Table):
         """What `netevo sweep --json` prints."""
         return {**self.record, "failed": len(self.failures), "rows": list(self)}
 
-    def save(self, path: PathLike) -> None:
-        """Write the table as CSV or TSV, and its record as `NAME.json` beside it."""
+    def _saved_record(self) -> dict[str, Any]:
         kinds = {name: _kind(self.values(name)) for name in self.columns}
-        record = {"netevo_sweep": FORMAT_VERSION, **self.record, "columns": kinds}
-        check_table_path(path)
-        with FileSet() as files:
-            if self._write(files, path):
-                record["escaped"] = True
-            with files.add(record_path(path)) as temporary:
-                temporary.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+        return {"netevo_sweep": FORMAT_VERSION, **self.record, "columns": kinds}
 
     @staticmethod
     def load(path: PathLike) -> Sweep:
@@ -203,16 +197,6 @@ class Sweep(Table):
         fields |= {"runs": len(self), "failed": len(self.failures), "seed": str(self.seed)}
         overview = Section(heading=type(self).__name__, fields=fields)
         return as_html([overview, *self.summary().sections()])
-
-
-def record_path(path: PathLike) -> Path:
-    return Path(f"{path}.json")
-
-
-def check_sweep_path(path: PathLike) -> None:
-    """Refuse a path that `Sweep.save` would refuse."""
-    check_table_path(path)
-    check_writable(record_path(path))
 
 
 def _parse(table: bytes, between: str, record: dict[str, Any]) -> Sweep:

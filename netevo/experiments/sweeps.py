@@ -14,9 +14,10 @@ from netevo.errors import InputError
 from netevo.experiments.design import OWN_COLUMNS, Design
 from netevo.experiments.grid import MOST_POINTS, Grid
 from netevo.experiments.journal import Journal, journal, journal_path
-from netevo.experiments.results import Sweep, check_sweep_path, record_path
+from netevo.experiments.results import Sweep
 from netevo.experiments.rows import RowMaker
 from netevo.experiments.runner import WORKER_DIED, Workers, run_tasks
+from netevo.experiments.tables import check_table_path, table_files
 from netevo.experiments.variations import SIZES, Vary, split_points, variations_of, whole_number
 from netevo.hook_state.watch import check_repeatable
 from netevo.io.clashes import check_distinct, network_files
@@ -114,7 +115,7 @@ def design_of(
 
 def sweep_files(out: PathLike | None) -> list[PathLike]:
     """A sweep's table, and the files that go beside it."""
-    return [out, record_path(out), journal_path(out)] if out else []
+    return [*table_files(out), journal_path(out)] if out else []
 
 
 def carry_out(
@@ -129,7 +130,7 @@ def carry_out(
     """Make the rows that are not yet in the journal, and save the result before it is removed."""
     seed = seeds.given(seed)
     if out is not None:
-        check_sweep_path(out)
+        check_table_path(out)
     identity = {} if out is None else design.identity()
     with journal(out, identity, seed, restart) as kept:
         try:

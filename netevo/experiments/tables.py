@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,21 +77,27 @@ class Table(Result):
         return polars.DataFrame({name: self.values(name) for name in self.columns}, strict=False)
 
     def save(self, path: PathLike) -> None:
-        """Write the table as CSV or TSV. A missing value is an empty field."""
-        check_table_path(path)
-        with FileSet() as files:
-            self._write(files, path)
+        """Write the table as CSV or TSV. A missing value is an empty field.
 
-    def _write(self, files: FileSet, path: PathLike) -> bool:
-        """Add the table to a set of files, and say whether it had formulas to escape."""
+        What repeats a sweep, a phase diagram or a history goes beside it, as `NAME.json`.
+        """
+        between, record = separator(path), self._saved_record()
+        check_writable(path)
         rows: Iterable[Sequence[Any]] = [self.columns, *self.rows]
         formula = formulas.first_formula(c for row in rows for c in row if isinstance(c, str))
         if formula:
             rows = ([formulas.escape(c) if isinstance(c, str) else c for c in row] for row in rows)
             formulas.note_escapes(path, formula)
-        with files.add(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as f:
-            csv.writer(f, delimiter=separator(path), lineterminator="\n").writerows(rows)
-        return bool(formula)
+        with FileSet() as files:
+            with files.add(path) as new, new.open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file, delimiter=between, lineterminator="\n").writerows(rows)
+            if record is not None:
+                text = json.dumps(record | ({"escaped": True} if formula else {}), indent=2)
+                with files.add(record_path(path)) as new:
+                    new.write_text(text + "\n", encoding="utf-8")
+
+    def _saved_record(self) -> dict[str, Any] | None:
+        return None
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self):,} rows: {', '.join(self.columns)}>"
@@ -103,7 +110,17 @@ def separator(path: PathLike) -> str:
     return SEPARATORS[ending]
 
 
+def record_path(path: PathLike) -> Path:
+    return Path(f"{path}.json")
+
+
+def table_files(path: PathLike | None) -> list[PathLike]:
+    """A table, and its record."""
+    return [path, record_path(path)] if path else []
+
+
 def check_table_path(path: PathLike) -> None:
-    """Refuse a path that `Table.save` would refuse."""
+    """Refuse, before the work, a path at which a table and its record could not be saved."""
     separator(path)
-    check_writable(path)
+    for file in table_files(path):
+        check_writable(file)

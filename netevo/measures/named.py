@@ -181,6 +181,13 @@ def _with_name(measure: str | Measure) -> tuple[str, str | Measure]:
     return getattr(function, "__name__", type(function).__name__), measure
 
 
+def own_digests(measures: Mapping[str, Measure]) -> dict[str, str]:
+    """A digest of the code and data of each measure that is not built in."""
+    from netevo.hook_state.fingerprint import value_digest
+
+    return {n: value_digest(one) for n, one in measures.items() if one is not MEASURES.get(n)}
+
+
 def take(name: str, measure: Measure, run: Run) -> int | float | None:
     """Return a measure as a plain number, or None where it is undefined."""
     value: object = measure(run) if run.node_count else None

@@ -6,19 +6,26 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from netevo.contract.composition import Composition
 from netevo.core.indices import index_degrees
 from netevo.runtime.machine import Machine
+from netevo.simulation.provenance import Origin
 
 
 class Moment:
     """The run between two steps. It is valid only during the call that receives it.
 
-    `run()` gives a copy of the network as a `netevo.Run`.
+    `run()` gives a copy of the network as a `netevo.Run`. `model` is that of the present stage,
+    and `origin` says how to repeat the run.
     """
 
-    def __init__(self, machine: Machine, run: Callable[[], Any]) -> None:
+    def __init__(
+        self, machine: Machine, run: Callable[[], Any], model: Composition, origin: Origin
+    ) -> None:
         self._machine = machine
         self.run = run
+        self.model = model
+        self.origin = origin
         self.step = machine.net.step
         self.node_count = machine.net.node_count
 

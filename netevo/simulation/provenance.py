@@ -284,3 +284,10 @@ class Origin:
         """The metadata for a file. It adds what would take too long to gather for every graph."""
         values = python_values(model)
         return self.metadata() | ({"python_values": json.dumps(values)} if values else {})
+
+    def as_json(self, model: Composition) -> dict[str, Any]:
+        """The record for a JSON file, where what is nested need not be text."""
+        record = self.record(model)
+        return record | {
+            k: json.loads(record[k]) for k in ("start", "python_values") if k in record
+        }

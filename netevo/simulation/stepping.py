@@ -118,7 +118,7 @@ class Simulation(Generic[R]):
             finished, had_degrees = self.target.is_met(core), core.has_degrees
             for number, observer in enumerate(observers):
                 if finished or ((step := due[number]) is not None and step <= core.step):
-                    observer.observe(Moment(machine, self.result))
+                    observer.observe(Moment(machine, self.result, self.model, self.origin))
                     due[number] = observer.next_step(core.step)
             if finished:
                 return

@@ -68,7 +68,14 @@ def test_the_run_command_records(cli):
         "--measure giant_component --snapshots net.gml --history-plot h.png",
     )
     assert result.exit_code == 0
-    assert set(os.listdir()) == {"h.csv", "h.png", "net-0.gml", "net-100.gml", "net-200.gml"}
+    assert set(os.listdir()) == {
+        "h.csv",
+        "h.csv.json",
+        "h.png",
+        "net-0.gml",
+        "net-100.gml",
+        "net-200.gml",
+    }
     with open("h.csv") as file:
         middle = list(csv.DictReader(file))[1]
     assert (middle["step"], middle["degree_150"]) == ("100", "")

@@ -83,7 +83,7 @@ def test_one_failed_output_costs_no_other(cli, tmp_path, monkeypatch, failing):
     result = cli("run --external c=1 --steps 20 --every 10 --snapshots shot.npz", options)
     assert (result.exit_code, "seed" in result.stdout) == (2, True)
     assert result.stderr.endswith(f"error: cannot write {failing}: in use\n")
-    written = {name for name in contents(tmp_path) if not name.endswith(".meta.json")}
+    written = {name for name in contents(tmp_path) if not name.endswith(".json")}
     assert written == {*OUTPUTS.values(), "shot-0.npz", "shot-10.npz", "shot-20.npz"} - {failing}
 
 

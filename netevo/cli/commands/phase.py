@@ -12,7 +12,7 @@ from netevo.cli.output import print_result
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.sweeping import simulation_options, varied_model
 from netevo.errors import InputError
-from netevo.experiments.tables import check_table_path
+from netevo.experiments.tables import check_table_path, table_files
 from netevo.io.clashes import network_files
 from netevo.io.failures import separately
 
@@ -62,7 +62,7 @@ def command(
     if out:
         check_table_path(out)
     files.check_clashes(
-        {"--start": network_files(options["start"])}, {"--out": [out], "--plot": [plot]}
+        {"--start": network_files(options["start"])}, {"--out": table_files(out), "--plot": [plot]}
     )
     options["start"] = read_start(options["start"], model.directed, reading)
     if simulate:
