@@ -52,6 +52,7 @@ class Design:
 
     @property
     def columns(self) -> list[str]:
+        """The table's columns, in order."""
         named = [*self.grid.names, "run", "seed", *COUNTS, *self.measures, *PREDICTIONS, "error"]
         return list(dict.fromkeys(named))
 
@@ -61,6 +62,7 @@ class Design:
         return [one for point in range(points) for one in dealt[point::points]]
 
     def simulate(self, model: Model, values: Sequence[Any], seed: int) -> Run:
+        """One run of a point's model. `values` are the point's, which may include its size."""
         sizes: dict[str, Any] = {**self.sizes, **self.grid.sizes_with(values)}
         if any(map(_can_change, model.mechanisms)):
             # Each run gets its own records, so that a measure sees only those of its run.

@@ -25,13 +25,14 @@ if TYPE_CHECKING:
 
 
 class Ensemble(Sweep):
-    """A sweep of one point that also keeps `degree_counts`: nodes by run (row) and degree."""
+    """Runs of one `model`. `degree_counts` has a row for each, with its nodes by degree."""
 
     model: Model
     degree_counts: NDArray[np.int64]
 
     @classmethod
     def of(cls, design: Design, seed: int, cells: list[dict[str, Any]]) -> Self:
+        """The ensemble whose runs gave these cells, a dict for each run."""
         made = super().of(design, seed, cells)
         made.model = design.grid.model
         made.degree_counts = stacked([row.get("degree_counts", []) for row in cells])

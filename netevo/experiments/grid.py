@@ -32,6 +32,7 @@ class Grid:
 
     @classmethod
     def of(cls, model: Model, variations: Sequence[Variation]) -> "Grid":
+        """The grid of every combination of the values, each converted to its parameter's type."""
         model = first_model(_checked(model).with_values, variations)
         typed = [Variation(one.name, _typed(one, model)) for one in variations]
         for one in typed:
@@ -65,6 +66,7 @@ class Grid:
 
     @property
     def names(self) -> list[str]:
+        """The name of each variation."""
         return [variation.name for variation in self.variations]
 
     def __len__(self) -> int:
@@ -87,10 +89,12 @@ class Grid:
         return words(plugin_flags(self.model), model_flags(self.model, self.model.given), *varied)
 
     def model_with(self, values: Sequence[Any]) -> Model:
+        """The model at the point that has these values."""
         changes = _settings(self.variations, values, sizes=False)
         return self.model.with_values(changes) if changes else self.model
 
     def sizes_with(self, values: Sequence[Any]) -> dict[str, int]:
+        """The sizes of a run, such as `nodes`, that are among a point's values."""
         return _settings(self.variations, values, sizes=True)
 
 

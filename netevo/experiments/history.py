@@ -86,6 +86,7 @@ class History(Table):
 
     @property
     def logarithmic(self) -> bool:
+        """Whether the recorded steps are spaced evenly in the logarithm."""
         return self._every is None and self._at is None
 
     @property
@@ -196,6 +197,7 @@ class History(Table):
 
 
 def degree_column(node: int) -> str:
+    """The name of a tracked node's column."""
     return f"degree_{node}"
 
 

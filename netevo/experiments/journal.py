@@ -26,6 +26,7 @@ _WAYS_OUT = "repeat its command to finish it, choose another --out, or discard i
 
 
 def journal_path(out: PathLike) -> Path:
+    """Where the sweep that writes `out` keeps its progress."""
     return Path(f"{out}.progress")
 
 
@@ -38,10 +39,12 @@ class Journal:
         self._file = file
 
     def add(self, index: int, row: dict[str, Any]) -> None:
+        """Keep a finished row."""
         self.rows[index] = row
         self.write([index, row])
 
     def write(self, value: object) -> None:
+        """Append a line to the file, if there is one."""
         if self._file is not None:
             with reporting("write", self._file.name):
                 self._file.write(json.dumps(value).encode() + b"\n")

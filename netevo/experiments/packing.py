@@ -74,6 +74,7 @@ def _itself(module: ModuleType) -> ModuleType:
 
 
 def pack(value: object) -> bytes:
+    """Pickle a value, with any code that a worker could not import."""
     file = io.BytesIO()
     _Pickler(file).dump(value)
     return file.getvalue()

@@ -50,6 +50,7 @@ class PhaseDiagram(Table):
     """One row for each point of the grid.
 
     Attributes:
+        model: The model at one of the points.
         x, y: The two variations, each with a `name` and `values`.
         curves: The borders, each a list of lines of (x, y) points: `a_c`, where the power law
             ends, and `a_c_star`, where gamma is 3.

@@ -28,7 +28,13 @@ FORMAT_VERSION = 1
 
 
 class Sweep(Table):
-    """One row for each run. `record` says how the table was made, and is saved beside it."""
+    """One row for each run.
+
+    Attributes:
+        record: How the table was made. It is saved beside the table.
+        seed: The seed from which each row's own was derived.
+        parameters, measures: The names of the varied columns, and of the measured ones.
+    """
 
     def __init__(
         self,
@@ -46,6 +52,7 @@ class Sweep(Table):
 
     @classmethod
     def of(cls, design: Design, seed: int, cells: list[dict[str, Any]]) -> Self:
+        """The table of a design's runs, from a dict of cells for each run."""
         model, columns = design.grid.model, design.columns
         record = {
             "command": design.command(seed),

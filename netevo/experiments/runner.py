@@ -52,7 +52,7 @@ class Workers:
 
 
 @attrs.frozen
-class Series(Generic[T]):
+class SeededRuns(Generic[T]):
     """Runs of a model that differ only in seed. Of each, only what `keep` returns is kept.
 
     `options` are arguments of `Model.run`.
@@ -65,23 +65,23 @@ class Series(Generic[T]):
 
 
 def replicate(
-    series: Sequence[Series[T]], workers: Workers, title: str, progress: bool
+    batches: Sequence[SeededRuns[T]], workers: Workers, title: str, progress: bool
 ) -> list[list[T]]:
-    """Make the runs of each series, and return what is kept of them in order of their seeds.
+    """Make the runs of each batch, and return what is kept of them in order of their seeds.
 
     Unless workers are asked for, other processes are started only if the runs prove slow.
     """
-    for one in series:
+    for one in batches:
         check_repeatable(one.model.given)
-    runs = [(one, seed) for one in series for seed in one.seeds]
+    runs = [(one, seed) for one in batches for seed in one.seeds]
 
     def work(task: int) -> T:
         one, seed = runs[task]
         return one.keep(one.model.run(**one.options, seed=seed, progress=False))
 
-    models = [one.model for one in series]
+    models = [one.model for one in batches]
     kept = iter(run_all(work, len(runs), models, workers, title, progress, workers == Workers()))
-    return [[next(kept) for _ in one.seeds] for one in series]
+    return [[next(kept) for _ in one.seeds] for one in batches]
 
 
 def run_all(

@@ -21,7 +21,10 @@ SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 class Table(Result):
-    """`table["gamma"]` is a column, as an array, and `table[3]` is a row, as a dict."""
+    """`table["gamma"]` is a column, as an array, and `table[3]` is a row, as a dict.
+
+    `columns` holds the names, and `rows` a tuple for each row.
+    """
 
     def __init__(self, columns: Sequence[str], rows: list[tuple[Any, ...]]) -> None:
         self.columns = tuple(columns)
@@ -104,6 +107,7 @@ class Table(Result):
 
 
 def separator(path: PathLike) -> str:
+    """The character between fields, by the path's ending."""
     ending = Path(path).suffix.lower()
     if ending not in SEPARATORS:
         raise InputError(f"{path} cannot hold a table: end its name in {' or '.join(SEPARATORS)}")
@@ -111,6 +115,7 @@ def separator(path: PathLike) -> str:
 
 
 def record_path(path: PathLike) -> Path:
+    """Where a table's record goes."""
     return Path(f"{path}.json")
 
 

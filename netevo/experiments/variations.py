@@ -27,6 +27,7 @@ class Variation:
 
     @property
     def keys(self) -> list[str]:
+        """The keys that are tied together, or the only one."""
         return self.name.split("+")
 
     def __attrs_post_init__(self) -> None:
@@ -38,6 +39,7 @@ class Variation:
             raise self.error("there are no values")
 
     def error(self, problem: object) -> InputError:
+        """An error that names this variation."""
         return InputError(f"--vary {self.name}: {problem}")
 
 

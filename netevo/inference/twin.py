@@ -5,13 +5,18 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-import netevo
+from netevo.contract.fields import Kernel
+from netevo.contract.hooks import hookimpl
+from netevo.contract.parts import Part
+from netevo.core.network import Network
 from netevo.data.networks import NetworkData
 from netevo.data.seeds import spawn
-from netevo.experiments.runner import Series, Workers, replicate
+from netevo.experiments.runner import SeededRuns, Workers, replicate
 from netevo.inference.processes import PROCESSES, Split
 from netevo.inference.scorecard import Measured, measure
 from netevo.inference.timeline import Ints, Timeline
+from netevo.model import Model
+from netevo.run import Run
 
 # Within a moment they act in this order: in the data, what is added never touches what leaves.
 _DELETE_NODE, _DELETE_EDGE, _LINK, _ARRIVE = range(4)
@@ -32,10 +37,10 @@ class Schedule:
         pair_sources, pair_targets: Those edges, by rank among the action's newcomers.
     """
 
-    external: netevo.Kernel
-    internal: netevo.Kernel
-    node_deletion: netevo.Kernel
-    edge_deletion: netevo.Kernel
+    external: Kernel
+    internal: Kernel
+    node_deletion: Kernel
+    edge_deletion: Kernel
     actions: Ints
     amounts: Ints
     first_action: Ints
@@ -45,8 +50,9 @@ class Schedule:
     pair_sources: Ints
     pair_targets: Ints
 
-    @netevo.hookimpl
-    def netevo_step(self, net: netevo.Network) -> None:
+    @hookimpl
+    def netevo_step(self, net: Network) -> None:
+        """Carry out this step's actions."""
         for index in range(self.first_action[net.step - 1], self.first_action[net.step]):
             action = self.actions[index]
             if action == _ARRIVE:
@@ -60,7 +66,7 @@ class Schedule:
                 elif action == _DELETE_EDGE and net.edge_count:
                     net.remove_edge(net.pick_edge(self.edge_deletion))
 
-    def _arrive(self, net: netevo.Network, index: int) -> None:
+    def _arrive(self, net: Network, index: int) -> None:
         picks = []
         for rank in range(self.amounts[index]):
             wanted = self.wanted[self.first_node[index] + rank]
@@ -74,7 +80,8 @@ class Schedule:
             net.add_edge(newcomers[self.pair_sources[pair]], newcomers[self.pair_targets[pair]])
 
 
-def schedule_of(timeline: Timeline, events: Split, model: netevo.Model) -> Schedule:
+def schedule_of(timeline: Timeline, events: Split, model: Model) -> Schedule:
+    """The data's schedule, with the model's kernels."""
     log = timeline.log
     groups = (events.node_deletion, events.edge_deletion, events.internal, events.arrivals)
     keys = np.concatenate([4 * timeline.moment[at] + action for action, at in enumerate(groups)])
@@ -88,7 +95,7 @@ def schedule_of(timeline: Timeline, events: Split, model: netevo.Model) -> Sched
     kernels = {part.name: part.kernels.get("kernel") for part in model.parts}
     return Schedule(
         **{
-            name.replace("-", "_"): kernels.get(name) or netevo.Kernel(offset=1, slope=0)
+            name.replace("-", "_"): kernels.get(name) or Kernel(offset=1, slope=0)
             for name in PROCESSES
         },
         actions=actions,
@@ -105,7 +112,7 @@ def schedule_of(timeline: Timeline, events: Split, model: netevo.Model) -> Sched
 def simulate(
     timeline: Timeline,
     events: Split,
-    model: netevo.Model,
+    model: Model,
     runs: int,
     seed: int,
     isolated: bool,
@@ -119,8 +126,8 @@ def simulate(
         for part in model.parts
         if part.name not in PROCESSES
     ]
-    schedule = netevo.Part("twin", schedule_of(timeline, events, model))
-    twin = netevo.Model([schedule, *weights], simple=model.simple, directed=model.directed)
+    schedule = Part("twin", schedule_of(timeline, events, model))
+    twin = Model([schedule, *weights], simple=model.simple, directed=model.directed)
     first = timeline.additions[timeline.additions < log.start]
     start = NetworkData(
         int(timeline.node_counts[1]),
@@ -129,12 +136,12 @@ def simulate(
     )
     seeds = spawn(seed, runs)
 
-    def keep(run: netevo.Run) -> tuple[Measured, list[NetworkData]]:
+    def keep(run: Run) -> tuple[Measured, list[NetworkData]]:
         network = run.data
         return measure(network, isolated), [network] if run.seed == seeds[0] else []
 
-    series = Series(twin, {"steps": timeline.steps, "start": start}, seeds, keep)
-    [kept] = replicate([series], workers, "Twins", progress)
+    twins = SeededRuns(twin, {"steps": timeline.steps, "start": start}, seeds, keep)
+    [kept] = replicate([twins], workers, "Twins", progress)
     return [measured for measured, _ in kept], kept[0][1][0]
 
 

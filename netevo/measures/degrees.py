@@ -1,7 +1,6 @@
 """Degree distributions, each as an array whose entry k is the number of nodes of degree k."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 Counts = NDArray[np.int64]
 
 
-def stacked(distributions: Sequence[NDArray[Any] | Sequence[int]]) -> Counts:
+def stacked(distributions: Sequence[Counts | Sequence[int]]) -> Counts:
     """A row for each distribution, padded with zeros to the longest."""
     rows = np.zeros((len(distributions), max(map(len, distributions))), dtype=np.int64)
     for row, counts in zip(rows, distributions, strict=True):

@@ -11,8 +11,8 @@ import numpy as np
 
 from netevo.data import seeds
 from netevo.errors import InputError
-from netevo.experiments.runner import Series, Workers, replicate
-from netevo.measures.degrees import stacked
+from netevo.experiments.runner import SeededRuns, Workers, replicate
+from netevo.measures.degrees import Counts, stacked
 from netevo.model import Model
 from netevo.simulation.provenance import Start
 from netevo.theory.law import Floats
@@ -37,10 +37,9 @@ class Replicates:
     last_run: Mapping[str, Any] = attrs.Factory(dict)  # its record; the others differ only in seed
 
 
-def degree_counts(run: Run, degree: str) -> Floats:
-    """A run's number of nodes by total, in- or out-degree."""
+def _degree_counts(run: Run, degree: str) -> Counts:
     degrees = run.degrees if degree == "total" else getattr(run, f"{degree}_degrees")
-    return np.bincount(degrees, minlength=1).astype(float)
+    return np.bincount(degrees, minlength=1)
 
 
 def check_runs(runs: int) -> int:
@@ -51,8 +50,8 @@ def check_runs(runs: int) -> int:
 
 
 @attrs.frozen
-class _Kept:
-    counts: Mapping[str, Floats]
+class _KeptOfRun:
+    counts: Mapping[str, Counts]
     steps: int
     record: Mapping[str, Any]  # empty but for the last run
 
@@ -92,22 +91,20 @@ class ReplicatePlan:
         self._seed = seeds.given_or_fresh(seed)
         run_seeds = seeds.spawn(self._seed, runs)
 
-        def keep(run: Run[Model]) -> _Kept:
-            counts = {degree: degree_counts(run, degree) for degree in degrees}
+        def keep(run: Run[Model]) -> _KeptOfRun:
+            counts = {degree: _degree_counts(run, degree) for degree in degrees}
             is_last = run.seed == run_seeds[-1]
-            return _Kept(counts, run.steps, run.origin.record(model) if is_last else {})
+            return _KeptOfRun(counts, run.steps, run.origin.record(model) if is_last else {})
 
-        self.series = Series(model, options, run_seeds, keep)
+        self.runs = SeededRuns(model, options, run_seeds, keep)
 
-    def gather(self, runs: Sequence[_Kept]) -> Replicates:
-        """Put together what was kept of the runs of `series`."""
+    def gather(self, runs: Sequence[_KeptOfRun]) -> Replicates:
+        """Put together what was kept of each run."""
         last = runs[-1]
         counts = {d: stacked([run.counts[d] for run in runs]).astype(float) for d in last.counts}
         size = round(float(next(iter(counts.values())).sum()) / len(runs))
         survivors = self._survivors(size, last.steps)
-        return Replicates(
-            self._seed, tuple(self.series.seeds), size, counts, survivors, last.record
-        )
+        return Replicates(self._seed, tuple(self.runs.seeds), size, counts, survivors, last.record)
 
     def _survivors(self, size: int, steps: int) -> float | None:
         start, born, deleted = self._start_size, self._born, self._deleted
@@ -122,5 +119,5 @@ class ReplicatePlan:
 
 def simulate(plans: Sequence[ReplicatePlan], workers: Workers, progress: bool) -> list[Replicates]:
     """Make the runs of all the plans, which share the workers."""
-    kept = replicate([plan.series for plan in plans], workers, "Simulating", progress)
+    kept = replicate([plan.runs for plan in plans], workers, "Simulating", progress)
     return [plan.gather(runs) for plan, runs in zip(plans, kept, strict=True)]

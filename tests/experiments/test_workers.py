@@ -14,7 +14,7 @@ import pytest
 import netevo
 from netevo.experiments import runner
 from netevo.experiments.phases import PhaseDiagram
-from netevo.experiments.runner import Series, Workers, replicate
+from netevo.experiments.runner import SeededRuns, Workers, replicate
 from netevo.validation.comparison import compare
 
 BA = netevo.Model.load("ba")
@@ -42,7 +42,9 @@ def slow(monkeypatch):
 
 
 def kept(keep, workers=None):
-    return replicate([Series(BA, {"nodes": 50}, range(6), keep)], Workers(workers), "", False)[0]
+    return replicate([SeededRuns(BA, {"nodes": 50}, range(6), keep)], Workers(workers), "", False)[
+        0
+    ]
 
 
 def test_quick_runs_stay_here_unless_workers_are_asked_for():
