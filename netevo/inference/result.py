@@ -200,22 +200,22 @@ class Fit(Result):
 
     def plot(self) -> Figure:
         """Each kernel as measured and as fitted, the rates over time, and the twins' degrees."""
-        from netevo.plots.fit import draw_attachment, draw_rates, draw_twins, lay_out
+        from netevo.plots import canvas
+        from netevo.plots.fit import draw_attachment, draw_rates, draw_twins
 
-        figure, panels = lay_out(len(self.kernels) + 1 + (self.twin is not None))
-        for process, formula in self.kernels.items():
-            found = self.attachment(process)
-            interval = found.low, found.high
-            draw_attachment(
-                next(panels), process, found.degree, found.measured, interval, found.curve, formula
-            )
+        count = len(self.kernels) + 1 + (self.twin is not None)
+        panels = canvas.panels(count, columns=2 if count == 4 else min(count, 3), size=(4.4, 3.5))
+        for (process, formula), ax in zip(self.kernels.items(), panels, strict=False):
+            bins = self.attachment(process)
+            interval = bins.low, bins.high
+            draw_attachment(ax, process, bins.degree, bins.measured, interval, bins.curve, formula)
         rates = self.rates()
         named = {label: rates[key] for key, label in _RATE_LABELS.items()}
-        draw_rates(next(panels), rates["step"], named)
+        draw_rates(panels[len(self.kernels)], rates["step"], named)
         if twin := self.twin:
             title = f"twin: {twin.verdict} fit, KS {twin.degree_ks:.3f}"
-            draw_twins(next(panels), title, twin.data_degrees, twin.twin_degrees)
-        return figure
+            draw_twins(panels[-1], title, twin.data_degrees, twin.twin_degrees)
+        return canvas.figure_of(panels[0])
 
     def to_dict(self) -> dict[str, Any]:
         """What `netevo fit --json` prints."""

@@ -38,6 +38,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 COLORMAP = "viridis"
 
 FORMATS = (".png", ".svg", ".pdf")
+_ALONE = (6.4, 4.4)  # inches, for a figure of one panel
 _LABELS = {
     "gamma": r"degree exponent $\gamma$",
     "gamma_theory": r"predicted exponent $\gamma$",
@@ -67,7 +68,7 @@ class _Axes(Axes):
         return _png(figure_of(self))
 
 
-def figure(width: float = 6.4, height: float = 4.4) -> Figure:
+def figure(width: float = _ALONE[0], height: float = _ALONE[1]) -> Figure:
     """Return an empty figure of that size in inches, which `pyplot.show` will show."""
     require_memory(SMALL, "drawing")
     options: dict[str, Any] = {"figsize": (width, height), "layout": "constrained"}
@@ -96,10 +97,11 @@ def axes(ax: Axes | None = None) -> Axes:
     return ax
 
 
-def panels(count: int, columns: int) -> list[Axes]:
-    """Return the axes of a new figure, laid out in rows."""
+def panels(count: int, columns: int, size: tuple[float, float] | None = None) -> list[Axes]:
+    """Return the axes of a new figure, laid out in rows. `size` is that of each, in inches."""
     rows = -(-count // columns)
-    whole = figure() if count == 1 else figure(4.6 * columns, 3.4 * rows)
+    width, height = size or (_ALONE if count == 1 else (4.6, 3.4))
+    whole = figure(width * columns, height * rows)
     made = [whole.add_subplot(rows, columns, at + 1, axes_class=_Axes) for at in range(count)]
     for ax in made:
         ax.set_prop_cycle(color=PALETTE)

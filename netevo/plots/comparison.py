@@ -2,78 +2,63 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
-import attrs
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from numpy.typing import NDArray
 
 from netevo.plots import canvas
 from netevo.plots.canvas import Floats
 from netevo.plots.degrees import Predicted, draw_counts, draw_theory, label_axes
 
 
-@attrs.frozen(eq=False)
-class DegreeColumn:
-    """The two panels for one kind of degree.
-
-    Attributes:
-        degree: `"total"`, `"in"` or `"out"`.
-        counts, label: Nodes by run and degree, and their line in the legend.
-        prediction: The theory's curve.
-        bins: The lowest degree in each bin of the lower panel.
-        excess, allowed: For each bin, how far the runs are above the theory, and how far they
-            may be, as shares of the theory.
-        data: A real network's nodes by degree, and their line in the legend.
-    """
-
-    degree: str
-    counts: Floats
-    label: str
-    prediction: Predicted
-    bins: Floats
-    excess: Floats
-    allowed: Floats
-    data: tuple[Floats, str] | None
-
-
-def draw_comparison(drawn: Sequence[DegreeColumn], headline: str, models: Sequence[str]) -> Figure:
-    """Draw the columns side by side, under the headline and a line for each model."""
-    columns = len(drawn)
+def lay_out(columns: int, headline: str, models: Sequence[str]) -> tuple[Figure, NDArray[Any]]:
+    """Return a new figure with its titles, and the upper and lower axes of each column."""
     figure = canvas.figure(7.0 if columns == 1 else 5.2 * columns, 6.2)
     body = figure.add_subfigure(figure.add_gridspec()[0])
     grid = body.subplots(2, columns, sharex="col", height_ratios=[3, 1], squeeze=False)
-    for column, (upper, lower) in zip(drawn, grid.T, strict=True):
-        draw_counts(upper, column.counts, label=column.label)
-        if column.data:
-            counts, label = column.data
-            style = {"color": canvas.BLACK, "marker": "^", "markerfacecolor": "none"}
-            draw_counts(upper, counts, False, label=label, markersize=6, **style)
-        draw_theory(upper, column.prediction)
-        upper.legend(frameon=False, loc="lower left")
-        for ax in (upper, lower):
-            label_axes(ax, column.degree, False, column.counts)
-        upper.set_xlabel("")
-        _draw_excess(lower, column)
     lines = [
         textwrap.fill(text, 100 if columns == 1 else 70, break_on_hyphens=False) for text in models
     ]
     body.suptitle("\n".join(lines), fontsize=8.5, color="0.3", parse_math=False)
     figure.suptitle(headline)
     body.align_ylabels()
-    return figure
+    return figure, grid.T
 
 
-def _draw_excess(ax: Axes, column: DegreeColumn) -> None:
-    """The bins of the shape test, and the band in which they pass."""
-    low = column.bins.copy()
+def draw_column(
+    upper: Axes,
+    lower: Axes,
+    degree: str,
+    prediction: Predicted,
+    runs: tuple[Floats, str],
+    data: tuple[Floats, str] | None,
+) -> None:
+    """Draw the distributions. `runs` and `data` are nodes by degree, each with its legend."""
+    counts, label = runs
+    draw_counts(upper, counts, label=label)
+    if data:
+        style = {"color": canvas.BLACK, "marker": "^", "markerfacecolor": "none"}
+        draw_counts(upper, data[0], False, label=data[1], markersize=6, **style)
+    draw_theory(upper, prediction)
+    upper.legend(frameon=False, loc="lower left")
+    for ax in (upper, lower):
+        label_axes(ax, degree, False, counts)
+    upper.set_xlabel("")
+
+
+def draw_excess(ax: Axes, bins: NDArray[Any], excess: Floats, allowed: Floats) -> None:
+    """Draw each bin's excess over the theory, and the band allowed. `bins` are lowest degrees."""
+    low = bins.astype(float)
     high = np.append(low[1:], 2 * max(low[-1], 1))
     low[0] = max(low[0], high[0] - 1)  # the first bin's nodes are nearly all at its top
     shown = low > 0
     if not shown.any():
         return
-    excess, allowed = column.excess[shown], column.allowed[shown]
+    excess, allowed = excess[shown], allowed[shown]
     centres = np.sqrt(low * (high - 1))[shown]
     borders = np.append(low[shown], high[-1]) - 0.5
     borders[0] = max(borders[0], 0.8 * centres[0])

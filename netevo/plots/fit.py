@@ -1,24 +1,15 @@
 """The figure of a fit: kernels, rates over time, and the twins' degrees."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from netevo.plots import canvas
 from netevo.plots.canvas import Floats
-
-
-def lay_out(count: int) -> tuple[Figure, Iterator[Axes]]:
-    """Return a new figure, and its `count` panels in order."""
-    columns = 2 if count == 4 else min(count, 3)
-    rows = math.ceil(count / columns)
-    figure = canvas.figure(4.4 * columns, 3.5 * rows)
-    return figure, (figure.add_subplot(rows, columns, number + 1) for number in range(count))
 
 
 def draw_attachment(

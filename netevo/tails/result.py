@@ -150,6 +150,7 @@ class Tail(Result):
         return "plausible", reason
 
     def to_dict(self) -> dict[str, Any]:
+        """What `netevo tail --json` prints."""
         names = ("n", "zeros", "gamma", "gamma_error", "k_min", "k_max", "tail_size", "intervals")
         names_of_test = ("p_value", "power_law_plausible", "verdict", "reason", "best")
         return {

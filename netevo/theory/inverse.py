@@ -47,6 +47,7 @@ class Solution(Result, Generic[M]):
         return self.values[0] if self.values else None
 
     def to_dict(self) -> dict[str, Any]:
+        """What `netevo theory --solve --json` prints, apart from the prediction."""
         keys = ("parameter", "quantity", "target", "value", "values", "reachable")
         return {key: getattr(self, key) for key in keys}
 

@@ -38,6 +38,7 @@ class Validation(Result):
 
     @property
     def disagreeing(self) -> list[str]:
+        """The names of the entries whose runs disagree with their theory."""
         return [name for name, one in self.comparisons.items() if one.verdict == "disagree"]
 
     def rows(self) -> list[list[str]]:
@@ -54,6 +55,7 @@ class Validation(Result):
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """What `netevo validate --json` prints."""
         entries = [{"entry": name, **one.to_dict()} for name, one in self.comparisons.items()]
         return {"seed": self.seed, "entries": entries, "skipped": dict(self.skipped)}
 

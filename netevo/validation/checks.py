@@ -1,9 +1,7 @@
 """The parts of a comparison: the tests on each kind of degree, and any real network beside them."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -11,9 +9,6 @@ import numpy as np
 from netevo.theory.law import Floats
 from netevo.theory.prediction import Prediction
 from netevo.validation.verdict import Exponent, ShapeTest
-
-if TYPE_CHECKING:
-    from netevo.plots.comparison import DegreeColumn
 
 _COARSE = 0.1  # a test that cannot see this much of an error in gamma has not resolved it
 _KOLMOGOROV_1_PERCENT = 1.628
@@ -30,14 +25,17 @@ class Check:
 
     @property
     def passed(self) -> bool:
+        """Whether no bin of degrees is off, and nor is the exponent."""
         return not self.shape.failed_bins and not (self.exponent and self.exponent.failed)
 
     @property
     def mean_degrees(self) -> Floats:
+        """Each run's mean degree."""
         means: Floats = self.counts @ np.arange(self.counts.shape[1]) / self.counts.sum(axis=1)
         return means
 
     def to_dict(self) -> dict[str, Any]:
+        """One item of `checks` in the comparison's JSON."""
         degrees, excess = self.shape.worst_bin
         fitted = self.exponent
         return {
@@ -73,27 +71,13 @@ class Check:
             "shape": f"{bins}; the cumulative distributions differ by at most {shape.distance:.2g}",
         }
 
-    def column(self, data: Data | None = None) -> DegreeColumn:
-        """This check's part of the comparison's figure, with any real network laid over it."""
-        from netevo.plots.comparison import DegreeColumn
-
-        runs, fitted, shape = len(self.counts), self.exponent, self.shape
+    def legend(self) -> str:
+        """The runs' entry in a figure's legend."""
+        runs, fitted = len(self.counts), self.exponent
         label = f"simulation, {runs} runs of {self.counts.sum() / runs:,.0f} nodes"
         if fitted and fitted.gamma and fitted.gamma_error:
             label += "\n" + rf"$\gamma$ = {measured(fitted.gamma, fitted.gamma_error)}"
-        overlay = None
-        if data:
-            overlay = data.counts, f"data, {data.nodes:,} nodes (KS distance {data.distance:.2g})"
-        return DegreeColumn(
-            self.prediction.degree,
-            self.counts,
-            label.replace("+/-", "\N{PLUS-MINUS SIGN}"),
-            self.prediction,
-            bins=shape.edges.astype(float),
-            excess=shape.observed / shape.expected - 1,
-            allowed=shape.allowed / shape.expected,
-            data=overlay,
-        )
+        return label.replace("+/-", "\N{PLUS-MINUS SIGN}")
 
     def _exponent_text(self) -> str:
         fitted, gamma = self.exponent, self.prediction.gamma
@@ -124,10 +108,12 @@ class Data:
 
     @property
     def nodes(self) -> int:
+        """The number of nodes."""
         return int(self.counts.sum())
 
     @property
     def mean_degree(self) -> float:
+        """The mean of the degree that is compared."""
         return float(self.counts @ np.arange(len(self.counts)) / self.nodes)
 
     @property
@@ -136,6 +122,7 @@ class Data:
         return _KOLMOGOROV_1_PERCENT / math.sqrt(self.nodes)
 
     def to_dict(self) -> dict[str, Any]:
+        """The value of `data` in the comparison's JSON."""
         keys = ("nodes", "mean_degree", "distance", "sampling_distance")
         return {key: getattr(self, key) for key in keys}
 

@@ -69,14 +69,17 @@ class Comparison(Result):
 
     @property
     def seed(self) -> int | None:
+        """The seed that repeats all the runs; None if nothing was simulated."""
         return self.replicates.seed if self.replicates else None
 
     @property
     def gamma_theory(self) -> float | None:
+        """The predicted exponent, if a power law is predicted."""
         return (self.checks[0].prediction if self.checks else self.prediction).gamma
 
     @property
     def gamma(self) -> float | None:
+        """The exponent measured on the runs."""
         return self._exponent.gamma if self._exponent else None
 
     @property
@@ -152,19 +155,26 @@ class Comparison(Result):
     def plot(self, path: str | PathLike[str] | None = None) -> Figure:
         """Draw the runs, the theory and their ratio; save the figure if `path` is given."""
         from netevo.plots import canvas
-        from netevo.plots.comparison import draw_comparison
+        from netevo.plots.comparison import draw_column, draw_excess, lay_out
 
         if not self.checks:
             raise NoTheory(f"no theory, so nothing to draw: {' '.join(self.reasons)}")
-        first, *others = self.checks
-        columns = [first.column(self.data), *(check.column() for check in others)]
         headline = _HEADLINES[self.verdict]
         if self.data:
             headline = "Data beside the model's simulation and theory"
         models = [str(self.model)]
         if self.prediction.model != self.model:
             models.append(f"against {self.prediction.model}")
-        figure = draw_comparison(columns, headline, models)
+        figure, columns = lay_out(len(self.checks), headline, models)
+        for check, (upper, lower) in zip(self.checks, columns, strict=True):
+            overlay, theory, shape = None, check.prediction, check.shape
+            if (data := self.data) and check is self.checks[0]:
+                label = f"data, {data.nodes:,} nodes (KS distance {data.distance:.2g})"
+                overlay = data.counts, label
+            runs = check.counts, check.legend()
+            draw_column(upper, lower, theory.degree, theory, runs, overlay)
+            excess = shape.observed / shape.expected - 1
+            draw_excess(lower, shape.edges, excess, shape.allowed / shape.expected)
         if path is not None:
             canvas.save(figure, path)
         return figure

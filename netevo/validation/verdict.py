@@ -36,6 +36,7 @@ class ShapeTest:
 
     @property
     def failed_bins(self) -> int:
+        """How many bins differ from the prediction by more than is allowed."""
         return int(np.sum(np.abs(self.observed - self.expected) > self.allowed))
 
     @property
@@ -60,6 +61,7 @@ class Exponent:
 
     @property
     def failed(self) -> bool:
+        """Whether the drift differs from the prediction by more than is allowed."""
         return self.expected is not None and abs(self.drift - self.expected) > self.allowed
 
     @property
@@ -69,6 +71,7 @@ class Exponent:
 
     @property
     def gamma_error(self) -> float | None:
+        """The standard error of `gamma`."""
         return None if self.gamma is None else self.error / self.drift**2
 
     @property
