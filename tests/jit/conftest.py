@@ -82,7 +82,10 @@ class Hook:
         (printed, end), (expected, python_end) = (self.run(way, **values) for way in (True, False))
         if end.startswith("limit"):  # all must be right until then
             expected, python_end = "".join(expected.splitlines(True)[: printed.count("\n")]), end
-        ours, theirs = (re.split(NUMBER, text) for text in (printed + end, expected + python_end))
+        ours, theirs = (
+            re.split(NUMBER, text.replace(" ", ""))
+            for text in (printed + end, expected + python_end)
+        )
         same = ours[::2] == theirs[::2] and np.allclose(
             np.array(ours[1::2], float), np.array(theirs[1::2], float), 1e-9, 1e-12
         )

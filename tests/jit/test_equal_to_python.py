@@ -101,7 +101,7 @@ MATRIX[i, :], MATRIX[:, j:], MATRIX[j:, i], MATRIX @ self.floats[:3], MATRIX.sum
 MATRIX[:, 0].ravel(), np.ascontiguousarray(self.floats[::2])
 MATRIX.T.reshape(-1), MATRIX.reshape(6)
 np.isclose(x, y), np.isclose(i, 3.00001), np.round(y), np.finfo(float).eps, np.clip(y, j, i)
-np.bincount(self.ints), np.interp(x, (0, 1), (i, j))
+np.median(self.floats), np.median(self.ints), np.bincount(self.ints), np.interp(x, (0, 1), (i, j))
 """
 STATEMENTS = """
 share = list(self.ints); share[0] /= 8; share[j] = None; print(share)

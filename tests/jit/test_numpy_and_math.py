@@ -49,7 +49,7 @@ def calls_of(function):
         return SPECIAL_CALLS[function]
     if function in table.MATH:
         return ["x", "y", "i"]
-    is_unary = function in (table.operator.neg, table.operator.invert, table.operator.abs)
+    is_unary = function in (table.operator.neg, table.operator.invert)
     if (table.COMPUTING | table.ARRANGING)[function] == 1 or is_unary:
         return ARRAYS + ["x", "y", "j"] * (function in table.UFUNCS)
     return PAIRS

@@ -45,7 +45,8 @@ def steps_of(code: CodeType, file: str) -> Steps:
     for op in dis.get_instructions(code):
         if op.opname == "SET_ADD":
             instructions[op.offset] = dis.opmap["LIST_APPEND"]
-    code = code.replace(co_code=bytes(instructions))
+    # The only handlers left are those that tidy up after a comprehension, on the way out.
+    code = code.replace(co_code=bytes(instructions), co_exceptiontable=b"")
     cells = tuple(CellType() for _ in code.co_freevars)
     identity = bytecode.FunctionIdentity.from_function(FunctionType(code, {}, closure=cells))
     try:

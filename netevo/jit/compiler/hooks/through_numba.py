@@ -38,12 +38,12 @@ UFUNCS = _named(
     less_equal greater greater_equal logical_and logical_or logical_not logical_xor""",
 )
 ON_ARRAYS = [
-    *_named(operator, "add sub mul truediv floordiv mod pow and_ or_ xor neg invert abs"),
+    *_named(operator, "add sub mul truediv floordiv mod pow and_ or_ xor neg invert"),
     *COMPARISONS,
 ]
 # The most positional arguments with which numba's version is used. Tests hold each to NumPy's.
 COMPUTING: dict[Any, int] = {
-    **dict.fromkeys(_named(np, "sum prod mean std var median average nansum nanprod"), 1),
+    **dict.fromkeys(_named(np, "sum prod mean std var average nansum nanprod"), 1),
     **dict.fromkeys([np.cumsum, np.cumprod, np.diff], 1),
     **dict.fromkeys([np.interp, np.clip, np.linspace], 3),
     **{function: getattr(function, "nin", 2) for function in (*MATH, *UFUNCS, *ON_ARRAYS)},
@@ -68,7 +68,7 @@ BY_PYTHON = _named(
     reshape ravel transpose swapaxes expand_dims atleast_1d atleast_2d stack hstack vstack
     column_stack repeat tile roll flip flipud fliplr delete insert take take_along_axis compress
     extract select clip round around dot vdot inner outer cross kron trace convolve correlate interp
-    average ptp percentile quantile nansum nanmean nanmin nanmax nanstd nanvar nanmedian nancumsum
+    median average ptp percentile quantile nansum nanmean nanmin nanmax nanstd nanvar nanmedian nancumsum
     nanargmin nanargmax nan_to_num cov corrcoef argwhere partition argpartition digitize histogram
     bincount isin intersect1d union1d setdiff1d setxor1d ediff1d array_equal allclose isclose
     fill_diagonal triu_indices tril_indices shape size ndim sinc trapezoid polyval""",
@@ -104,7 +104,9 @@ def call(out: Emitter, function: Any, given: list[Value], named: dict[str, Value
     if function in MATH and function not in (math.gcd, math.ldexp):
         argument_types = [types.float64] * len(passed)
     try:
-        compiled = ENGINE.unit(_kernel(function, pattern, (*named,))).compile((*argument_types,))
+        compiled = ENGINE.unit(_kernel(_corrected(function, expected), pattern, (*named,))).compile(
+            (*argument_types,)
+        )
     except Exception:  # numba lacks this combination of types, and reports that in many ways
         return by_python()
     result_type = compiled.signature.return_type
@@ -132,6 +134,21 @@ def call(out: Emitter, function: Any, given: list[Value], named: dict[str, Value
         return from_numba(out, kind, result_type, result)
 
     return out.guarded(write, by_python)
+
+
+def _corrected(function: Any, result: Kind) -> Any:
+    """numba gives a zero the wrong sign in these."""
+    if function in (operator.mod, np.mod) and _dtype(result) == np.float64:
+        return _remainder
+    return _sign if function is np.sign else function
+
+
+def _remainder(first: Any, second: Any) -> Any:
+    return np.copysign(np.mod(first, second), second)
+
+
+def _sign(numbers: Any) -> Any:
+    return np.sign(numbers) + 0
 
 
 def call_decorated(out: Emitter, helper: Any, given: Sequence[Value], named: Any) -> Value:
@@ -201,8 +218,6 @@ def _agrees(function: Any, given: list[Value], named: dict[str, Value], result: 
         return False
     if function in (np.interp, np.linspace, np.digitize):
         return len(leaves) == len(given) and all(array.ndim == 1 for array in arrays)
-    if function is np.median and not has_floats:  # numba adds the middle two as whole numbers
-        return False
     if function is np.clip and len(arrays) > 1:
         return False
     if function is np.arange:

@@ -186,7 +186,7 @@ def _array_of_type(items: Plain, /, dtype: type) -> Any:
     return array
 
 
-@rule(*OF_ONE_ARRAY, np.bincount, np.linalg.norm)
+@rule(*OF_ONE_ARRAY, np.bincount, np.linalg.norm, np.median)
 def _of_list(operation: Any, items: Plain, /) -> Any:
     return operation(np.array(items))
 
@@ -245,6 +245,15 @@ def _norm(array: Array, /) -> Any:
     if array.dtype == "float64":
         return np.sqrt(np.sum(array * array))
     return in_python(np.linalg.norm, array)
+
+
+@rule(np.median)
+def _median(array: Array, /) -> Any:
+    if array.ndim == 1 and len(array):
+        ordered = np.sort(array)
+        if ordered[-1] == ordered[-1]:  # NaN would come last
+            return np.mean(ordered[(len(array) - 1) // 2 : len(array) // 2 + 1])
+    return in_python(np.median, array)
 
 
 @rule(np.bincount)
