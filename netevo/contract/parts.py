@@ -5,6 +5,7 @@ import inspect
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -134,7 +135,10 @@ class Part:
     def _fields(self, kind: type[T]) -> dict[str, T]:
         own = getattr(self.mechanism, "__dict__", ())
         names = dict.fromkeys([*_class_attributes(self.kind), *own])
-        values = {name: getattr(self.mechanism, name, None) for name in names}
+        values = {}
+        for name in names:
+            with suppress(AttributeError):  # `getattr` would compute a cached property in a slot
+                values[name] = object.__getattribute__(self.mechanism, name)
         return {name: value for name, value in values.items() if isinstance(value, kind)}
 
     def values(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import numbers
 import os
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -28,6 +29,7 @@ from netevo.support.generators import is_generator
 
 DEEPEST_FIELD = 4
 KERNEL, STATE, OBJECT = Address("kernel"), Address("state"), Address("object")
+_DRAWS = {"random", "integers", "normal", "rvs"}
 VERSIONED = {*sys.stdlib_module_names, "numpy", "netevo"}  # the cache knows their versions
 
 
@@ -201,6 +203,10 @@ class HookCode:
     def _shape(self, owner: Any, depth: int) -> UsedFields:
         shape = UsedFields(owner)
         for name in sorted(self.attributes) if owner is not None else ():
+            if self._is_unsteady(owner, name):
+                self._note(name, "unsteady")
+                shape.unsupported[name] = np.nan  # Only a hook may ask for its value.
+                continue
             try:
                 value = getattr(owner, name, MISSING)
             except Exception:  # a property that needs a run
@@ -223,7 +229,7 @@ class HookCode:
             # Compiled code sees changes to an array, but weights already stored do not.
             is_live = isinstance(value, np.ndarray) and not self._is_weight
             varies = self._changing & {name, None if is_live else id(value)} or (
-                isinstance(member, property) and (self._changing or _is_unsteady(member))
+                isinstance(member, property) and self._changing
             )
             if helper := helper_function(value, self.home):
                 self._note(name)
@@ -242,14 +248,36 @@ class HookCode:
         self._note("end")
         return shape
 
+    def _is_unsteady(self, owner: Any, name: str) -> bool:
+        """Whether a property's value depends on when it is read. Compiled code reads it once."""
+        if isinstance(getattr(type(owner), name, None), FunctionType):
+            return False
+        names = [name]
+        for one in names:  # It grows by what each property or method reads.
+            if (function := _function_behind(type(owner), one)) is None:
+                continue
+            code = HookCode(function)
+            if not isinstance(function, FunctionType) or code.draws_elsewhere or code.assigns:
+                return True
+            names += code.attributes.difference(names)
+        for one in names[1:]:
+            held = None if _function_behind(type(owner), one) else getattr(owner, one, None)
+            is_shared = isinstance(held, list | dict | set) and one in self.attributes
+            if one in _DRAWS or one in self.changes or is_generator(held) or is_shared:
+                return True
+        return False
 
-def _is_unsteady(member: property) -> bool:
-    """Whether a property may give another value each time. Compiled code reads it only once."""
-    if not isinstance(member.fget, FunctionType):
-        return True
-    hook_code = HookCode(member.fget)
-    draws = hook_code.draws_elsewhere or {"random", "integers", "normal"} & hook_code.attributes
-    return bool(draws or hook_code.assigns)
+
+def _function_behind(kind: Any, name: str) -> Any:
+    """The function of a method, a property or a cached property."""
+    member = getattr(kind, name, None)
+    if isinstance(member, property | cached_property):
+        return member.fget if isinstance(member, property) else member.func
+    # For a class with slots, attrs keeps the cached properties in a default of `__getattr__`.
+    for cached in getattr(getattr(kind, "__getattr__", None), "__defaults__", None) or ():
+        if isinstance(cached, dict) and name in cached:
+            return cached[name]
+    return member if isinstance(member, FunctionType) else None
 
 
 def _is_numpy_random(value: Any) -> bool:
