@@ -134,6 +134,14 @@ class Model(Composition):
 
         return as_given(parts)
 
+    @staticmethod
+    def _seeded(parts: tuple[Part, ...]) -> AbstractContextManager[None]:
+        if all(part.is_bundled or not part.hook("netevo_prepare") for part in parts):
+            return nullcontext()
+        from netevo.hook_state.watch import seeded_for_building
+
+        return seeded_for_building(parts)
+
 
 def load_checkpoint(path: str | os.PathLike[str], model: Model | None = None) -> Run[Model]:
     """The run that a checkpoint holds. Call its `resume` to go on.

@@ -44,13 +44,15 @@ def _expected_size(
     model: Model, start: NetworkData | None, options: Mapping[str, Any]
 ) -> tuple[float, float]:
     """Nodes and edges at the end, or zeros where that cannot be told."""
+    from netevo.hook_state.watch import untouched
     from netevo.simulation.targets import PATIENCE, Target
 
     size = start.node_count if start else options.get("start_nodes") or 0
     edges = start.edge_count if start else options.get("start_edges") or 0
     plan = Plan(model.given, model.simple, model.directed, options["nodes"], options["steps"], True)
     try:
-        plan.prepare()
+        with untouched(model.given):
+            plan.prepare()
         target = Target.of(plan, 0, 0, size, edges, PATIENCE)
     except InputError:
         return 0, 0  # The run itself refuses this, and at once.

@@ -41,7 +41,7 @@ class Composition:
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"--{name} is given twice; a mechanism can appear only once")
-        with self._as_given(given):
+        with self._as_given(given), self._seeded(given):
             parts = Plan(given, bool(simple), directed).prepare()
         self.__attrs_init__(parts, given, bool(simple), bool(directed), simple)
         self._check_kernels()
@@ -130,6 +130,11 @@ class Composition:
     @staticmethod
     def _as_given(parts: tuple[Part, ...]) -> AbstractContextManager[None]:
         """Inside this, mechanisms are as their user left them, whatever a run has changed."""
+        return nullcontext()
+
+    @staticmethod
+    def _seeded(parts: tuple[Part, ...]) -> AbstractContextManager[None]:
+        """Inside this, what `netevo_prepare` draws is always the same."""
         return nullcontext()
 
 

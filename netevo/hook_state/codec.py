@@ -41,6 +41,7 @@ ADVICE = (
     "which has no plain form. Keep state in numbers, text, arrays, lists, dicts and sets, "
     "and a memo under functools.cache"
 )
+_POPPED_SET = "set whose order a hook depends on (pop from a list instead, or take min)"
 _PLAIN = {type(None), bool, int, float, str}
 
 
@@ -79,7 +80,8 @@ class Encoder:
 
     def refuse(self, path: str, value: Any) -> None:
         """Note something whose state can be neither saved nor copied."""
-        self.state.live.append((path, type(value).__name__, None))
+        kind = _POPPED_SET if isinstance(value, set) else type(value).__name__
+        self.state.live.append((path, kind, None))
 
     def _contents(self, path: str, holder: Holder, contents: Any) -> Any:
         if isinstance(holder, holders.Named):
@@ -91,6 +93,8 @@ class Encoder:
             }
             return list(pairs.items()) or None
         path = path.removesuffix("[]")
+        if self._reach.is_popped(path, holder.target):
+            self.refuse(path, holder.target)
         if isinstance(holder, holders.DictEntries):
             return [self._all(path, contents), self._all(path, contents.values())]
         if isinstance(holder, holders.Elements):

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from types import FunctionType, MemberDescriptorType
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 
 from netevo.contract import ledger
 from netevo.contract.fields import Kernel, state_columns
@@ -19,15 +21,18 @@ from netevo.errors import InputError, PluginError
 from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState
 from netevo.introspection import holders
 from netevo.introspection.bytecode import WHOLESALE, scan
+from netevo.introspection.ownership import package_of
 from netevo.introspection.reach import Link, Reach
 from netevo.introspection.sealed import Sealed
 from netevo.jit.hook_code import HookCode
+from netevo.support.generators import Generators
 
 if TYPE_CHECKING:
     from netevo.contract.parts import Part
 
 RUN_HOOKS = ("netevo_step", "netevo_node_added", "netevo_weight", "netevo_snapshot")
 _DRAWS = {"random", "normal", "pick", "random_node", "random_neighbor", "random_edge"}
+_NEVER_DRAW = {"builtins", "math", "collections", "attr", "attrs", "netevo", "netevo_plugins"}
 _CONSTANT = {*holders.SCALARS, Kernel}
 _one_run = threading.RLock()
 
@@ -139,15 +144,19 @@ class Watch(ExitStack):
             self.callback(self._leave)
         return self
 
-    def reset(self) -> None:
-        """Undo what earlier runs left, and watch what `netevo_prepare` can change."""
+    def reset(self, *seed: object) -> AbstractContextManager[None]:
+        """Undo what earlier runs left, and watch what `netevo_prepare` can change.
+
+        Call that hook within the result, so that what it draws follows from `seed`.
+        """
         if not self._parts:
-            return
+            return nullcontext()
         ledger.forget_unused()
         if ledger.changes:
             Reach(roots(self._parts), ledger.undo)
-        if any(_may_change_state(part, part.hook("netevo_prepare")) for part in self._parts):
-            self._watch(Reach(roots(self._parts, ["netevo_prepare"])))
+        if reach := _reach_of_prepare(self._parts):
+            self._watch(reach)
+        return _seeded(reach, *seed)
 
     def begin(self, prepared: Iterable[Part], in_python: Iterable[Part]) -> list[Any]:
         """Watch the other hooks, unless all compile. Returns the random generators they reach."""
@@ -196,7 +205,10 @@ class Watch(ExitStack):
             return None
         altered = baseline.altered()
         encoder = Encoder(baseline.reach, set(map(id, altered.values())))
-        for path, value in baseline.lost(altered).items():
+        # A set that is empty again looks unchanged, but remembers where its last `pop` ended.
+        sets = {p: v for p, v in baseline.reach.objects.items() if isinstance(v, set) and not v}
+        emptied = {path: v for path, v in sets.items() if baseline.reach.is_popped(path, v)}
+        for path, value in (baseline.lost(altered) | emptied).items():
             encoder.refuse(path, value)
         for path, change in baseline.differences(baseline.copies_for(altered)):
             if not isinstance(holder := change.holder, holders.Cache):
@@ -216,6 +228,38 @@ class Watch(ExitStack):
                 f"what the hooks had kept does not fit the plugins as they are now: {error}. "
                 "Go back to their earlier code, or give a new seed to go on as a new stage"
             ) from error
+
+
+def seeded_for_building(parts: Iterable[Part]) -> AbstractContextManager[None]:
+    """No run has a seed yet, so `netevo_prepare` draws the same whenever a model is built."""
+    return _seeded(_reach_of_prepare([part for part in parts if not part.is_bundled]))
+
+
+def _reach_of_prepare(parts: list[Part]) -> Reach | None:
+    if any(_may_change_state(part, part.hook("netevo_prepare")) for part in parts):
+        return Reach(roots(parts, ["netevo_prepare"]))
+    return None
+
+
+def _seeded(reach: Reach | None, *seed: object) -> AbstractContextManager[None]:
+    """Seeding takes as long as a small run, so it is left out where nothing can draw."""
+    if reach is None or not any(_may_draw(value, reach) for value in reach.objects.values()):
+        return nullcontext()
+    generators = Generators(reach.generators, active=True)
+    generators.seed("prepare", *seed)
+    return generators.lent()
+
+
+def _may_draw(value: Any, reach: Reach) -> bool:
+    """Any library may, but for a few that are known."""
+    if value is np or isinstance(value, np.ndarray):
+        return value is np and "random" in reach.mentioned
+    code = (
+        value if isinstance(value, type | ModuleType) or inspect.isroutine(value) else type(value)
+    )
+    if isinstance(code, FunctionType | type | ModuleType) and reach.is_own(code):
+        return isinstance(code, FunctionType) and bool(scan(code.__code__).imports)
+    return package_of(code) not in _NEVER_DRAW
 
 
 def _may_change_state(part: Part, hook: Any) -> bool:

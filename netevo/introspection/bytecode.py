@@ -49,6 +49,7 @@ class Scan:
         variables: For each global and closure variable, whether it is only filled, never read.
         arguments: The same for each argument.
         fields: The same for each attribute, by the global that owns it (or "") and its name.
+        popped: What it takes a first item of, as an attribute or a global. "" may be anything.
         in_place: Whether it has `+=` or the like, or passes `out=`. Either can change an array.
         digest: Changes with the code, but not with its `lines` in the file.
     """
@@ -60,7 +61,7 @@ class Scan:
         self.assigned_variables, self.assigned_attributes = set[str](), set[str]()
         self.variables: dict[str, bool] = {}
         self.fields: dict[tuple[str, str], bool] = {}
-        self.imports: set[str] = set()
+        self.imports, self.popped = set[str](), set[str]()
         self.in_place = False
         ops, self.digest = self._read(code)
         self.arguments = {
@@ -128,6 +129,8 @@ class Scan:
                 self.assigned_variables.add(name)
             elif kind in ("STORE_ATTR", "DELETE_ATTR"):
                 self.assigned_attributes.add(name)
+            elif kind == "CALL" and op.arg in (0, 1):
+                self.popped |= _popped(ops, at - (ops[at - 1].opname == "PRECALL"))
             elif kind == "IMPORT_NAME":
                 self.imports.add("." * ops[at - 2].argval + name)
             self.in_place |= kind == "BINARY_OP" and op.argrepr.endswith("=")
@@ -145,6 +148,22 @@ scan = lru_cache(maxsize=4096)(Scan)
 
 def _loads_local(op: dis.Instruction) -> bool:
     return "LOAD_FAST" in op.opname and op.opname != "LOAD_FAST_AND_CLEAR"
+
+
+def _popped(ops: list[dis.Instruction], call: int) -> set[str]:
+    """The names that `x` can have, if this call is `x.pop()` or `iter(x)`."""
+    at = call - 1
+    while ops[call].arg and ops[at].opname == "LOAD_ATTR":
+        at -= 1
+    called, taken = (ops[at - 1], call - 1) if ops[call].arg else (ops[at], call - 2)
+    if called.argval != ("iter" if ops[call].arg else "pop"):
+        return set()
+    loads = [ops[taken]]
+    if _loads_local(ops[taken]):
+        stores = (n for n, op in enumerate(ops) if op.opname == "STORE_FAST")
+        loads = [ops[n - 1] for n in stores if ops[n].argval == ops[taken].argval] or loads
+    named = ("LOAD_ATTR", "LOAD_GLOBAL")
+    return {op.argval if op.opname in named else "" for op in loads if "LIST" not in op.opname}
 
 
 def variables_of(function: FunctionType) -> dict[str, Any]:

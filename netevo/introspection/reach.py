@@ -102,6 +102,7 @@ class Reach:
         self.generators: list[Any] = []
         self.mentioned = {"every"}  # the engine reads this one
         self.assigned: set[str] = set()
+        self._popped: set[str] = set()
         self._only_filled: dict[str, bool] = {}
         self._words: set[str] = set()
         self._constructors, self._built = constructors, set[int]()
@@ -174,6 +175,7 @@ class Reach:
         self.mentioned |= found.mentioned
         self.assigned |= found.assigned_attributes | found.texts
         self._words |= found.words
+        self._popped |= found.popped
         for (owner, name), fills in found.fields.items():
             base = function.__globals__.get(owner)
             if not isinstance(base, ModuleType) or self.is_own(base):
@@ -212,6 +214,13 @@ class Reach:
         if not isinstance(holder, holders.ObjectAttributes | holders.ClassAttributes):
             return True
         return name in self.mentioned or self.is_wholesale or self._is_foreign(holder.target)
+
+    def is_popped(self, path: str, value: Any) -> bool:
+        """Whether this is a set whose order the code depends on. No copy has the same order."""
+        if not (isinstance(value, set) and self._popped):
+            return False
+        paths = [path, *(other for other, one in self.objects.items() if one is value)]
+        return not self._popped.isdisjoint(["", *(one.rpartition(".")[2] for one in paths)])
 
     def _is_foreign(self, value: Any) -> bool:
         """Whether a library's code, which is not followed, works on an object's attributes."""

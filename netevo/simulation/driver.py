@@ -38,8 +38,8 @@ def begin(
 ) -> R:
     """Run from a starting graph, and give the outcome as an instance of `kind`."""
     with Watch(model.given) as watch:
-        plan, prepared = _plan(watch, model, nodes, steps, 0)
         seed = seeds.given_or_fresh(seed)
+        plan, prepared = _plan(watch, model, nodes, steps, seed, 0, 0)
         if options.events:
             check_distinct(
                 {"start": network_files(start)}, {"events": network_files(options.events)}
@@ -96,14 +96,12 @@ def resume(
         raise InputError("the network has died out, so there is nothing to continue")
     stage_start = saved.draws.stage_start if is_same else run.steps
     with Watch(model.given) as watch:
-        plan, prepared = _plan(watch, model, nodes, steps, run.steps - stage_start)
+        seed = run.seed if seed is None else seed
+        plan, prepared = _plan(watch, model, nodes, steps, seed, stage_start, run.steps)
         sizes = run.node_count, run.edge_count
         target = targets.Target.of(plan, run.steps, stage_start, *sizes, options.patience)
         origin, stop = run.origin, _stop(plan)
-        if is_same:
-            origin = origin.stopping(stop)
-        else:
-            origin = origin.then(run.steps + 1, model, run.seed if seed is None else seed, stop)
+        origin = origin.stopping(stop) if is_same else origin.then(run.steps + 1, model, seed, stop)
         simulation = Simulation(
             type(run), model, prepared, origin, target, options, watch, tuple(saved.states)
         )
@@ -133,12 +131,12 @@ def _stop(plan: Plan) -> str:
 
 
 def _plan(
-    watch: Watch, model: Composition, nodes: Any, steps: Any, steps_done: int
+    watch: Watch, model: Composition, nodes: Any, steps: Any, seed: int, stage_start: int, step: int
 ) -> tuple[Plan, Composition]:
     nodes, steps = targets.count("nodes", nodes), targets.count("steps", steps)
     if nodes is not None and steps is not None:
         raise InputError("give either --nodes or --steps, not both")
-    in_stage = None if steps is None else steps_done + steps
+    in_stage = None if steps is None else step - stage_start + steps
     plan = Plan(model.given, model.simple, model.directed, nodes, in_stage, running=True)
-    watch.reset()
-    return plan, model.prepared_by(plan)
+    with watch.reset(seed, stage_start):
+        return plan, model.prepared_by(plan)

@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import random
 import subprocess
 import sys
 import textwrap
@@ -83,7 +84,11 @@ SAVABLE = {
     "defaultdict": case(
         "len(D[0]) <= 20", "D[0].append(0)", top="D = collections.defaultdict(list)"
     ),
-    "set": case("S and S.pop() >= 0", top="S = set(range(20))"),
+    "set": case(
+        "len(S) <= 20",
+        "stack = [net.step]; S.add(stack.pop()); L.append(0); L.pop()",
+        top="S, L = set(), []",
+    ),
     "deque": case("Q and Q.popleft() >= 0", top="Q = collections.deque(range(20))"),
     "count": case("next(self.ids) < 20", init="self.ids = itertools.count()"),
     "default count": case("bump() < 20", top="def bump(c=itertools.count()): return next(c)"),
@@ -352,3 +357,72 @@ for number in range({len(cases)}):
         for seed in "12"
     )
     assert first == second and len(set(first)) == len(cases)
+
+
+@pytest.mark.parametrize(
+    "take",
+    [
+        "self.s.pop()",
+        "while self.s: self.s.pop()",
+        "same = self.s; same.pop()",
+        "self.s.remove(next(iter(self.s)))",
+        "[self.s][0].pop()",
+    ],
+)
+@pytest.mark.parametrize("made", ["pass", "if net.step == 1: self.s = set()"])
+def test_a_set_whose_order_matters_is_refused_by_name(load, tmp_path, take, made):
+    step = f"{made}\nself.s.update([net.step, -net.step])\n{take}"
+    half = run(load(case("False", step, init="self.s = set()")), PAUSE)
+    for go_on in (lambda: half.resume(steps=1), lambda: half.save_checkpoint(tmp_path / "c.npz")):
+        with pytest.raises(netevo.InputError, match=r"mine\.s holds a set whose order"):
+            go_on()
+
+
+def preparing(draw, top="", init="self.unused = 0"):
+    hook = f"@netevo.hookimpl\ndef netevo_prepare(self):\n    {draw}"
+    body = f"def __init__(self, unused=0):\n    {init}\n{hook}"
+    return case("self.luck[net.step] < 0.5", body=body, top=top)
+
+
+def caching(draw, decorator=""):
+    body = f"def draw(self):\n    return {draw}\n"
+    body += "@functools.cached_property\ndef luck(self):\n    return self.draw()"
+    return case("self.luck[net.step] < 0.5", body=body, decorator=decorator)
+
+
+DRAWING = {
+    "random": preparing("self.luck = [random.random() for _ in range(99)]"),
+    "numpy": preparing("self.luck = np.random.rand(99)"),
+    "by name": preparing("self.luck = rand(99)", "from numpy.random import rand"),
+    "new": preparing("self.luck = rng().random(99)", "from numpy.random import default_rng as rng"),
+    "held": preparing("self.luck = self.g.random(99)", init="self.g = np.random.default_rng()"),
+    "late import": preparing("import numpy.random as r; self.luck = r.rand(99)"),
+    "library": preparing("self.luck = igraph.Graph.Erdos_Renyi(99, m=40).degree()"),
+    "cached": caching("np.random.rand(99)"),
+    "cached in slots": caching("np.random.rand(99)", "@attrs.frozen"),
+}
+
+
+@pytest.mark.parametrize("name", DRAWING)
+def test_draws_before_the_first_step_follow_the_seed(load, tmp_path, name):
+    outside = random.getstate()
+    whole = run(model := load(DRAWING[name]))
+    assert model.fingerprint() == load(DRAWING[name]).fingerprint()
+    run(load(DRAWING[name]), PAUSE).save_checkpoint(tmp_path / "half.npz")
+    resumed = netevo.load_checkpoint(tmp_path / "half.npz").resume(steps=STEPS - PAUSE)
+    for again in (resumed, run(model), load(DRAWING[name]).run(steps=STEPS, seed=1)):
+        assert np.array_equal(again.edges, whole.edges)
+    luck = list(model.mechanisms[1].luck)
+    model.run(steps=1, seed=2)
+    assert list(model.mechanisms[1].luck) != luck and random.getstate() == outside
+
+
+def test_a_prepare_that_cannot_draw_is_not_seeded(load, monkeypatch):
+    monkeypatch.setattr("netevo.hook_state.watch.Generators", None)
+    assert run(load(preparing("self.luck = np.zeros(math.isqrt(9999))"))).edge_count > GROWTH
+
+
+def test_a_cached_property_is_not_computed_before_a_hook_asks(load):
+    body = "log = []\n@functools.cached_property\ndef seen(self):\n    return len(self.log)"
+    model = load(case("net.step >= 20 and net.step < 20 + self.seen", "self.log.append(0)", body))
+    assert model.run(steps=STEPS).edge_count == GROWTH + BUDGET
