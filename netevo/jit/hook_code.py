@@ -24,6 +24,7 @@ import numpy as np
 from netevo.contract.fields import Kernel, NodeState
 from netevo.introspection.bytecode import MISSING, Reference, resolve, scan
 from netevo.introspection.ownership import helper_function, package_of
+from netevo.introspection.reach import Reach
 from netevo.jit.kinds import Address, Kind, kind_of_input
 from netevo.support.generators import is_generator
 
@@ -72,6 +73,7 @@ class HookCode:
         changing: frozenset[Any] = frozenset(),
         is_weight: bool = False,
     ) -> None:
+        self.hook = hook
         self.owner = getattr(hook, "__self__", None)
         self.function: Any = getattr(hook, "__func__", hook)
         self.home = package_of(self.function)
@@ -84,7 +86,7 @@ class HookCode:
         self.portable = True
         self._changing, self._is_weight = changing, is_weight
         self._hash = hashlib.sha256()
-        self._identities: list[int] = []
+        self._identified: list[Any] = []  # objects that the key knows by their id alone
         self._lines = hashlib.sha256()
         self._visited: list[FunctionType] = []
         if isinstance(self.function, FunctionType):
@@ -109,7 +111,7 @@ class HookCode:
     @property
     def key(self) -> str:
         """The digest with line numbers, which compiled code holds for its error messages."""
-        return f"{self.digest}{self._lines.hexdigest()}{self._identities or ''}"
+        return f"{self.digest}{self._lines.hexdigest()}{list(map(id, self._identified))}"
 
     def position_of(self, array: Any) -> int:
         """Where a global array's words begin. They follow those of the fields."""
@@ -161,7 +163,7 @@ class HookCode:
             self.draws_elsewhere = True
             self.generators += [source] * is_generator(source)
             return f"it draws from {name}, not from net.random()"
-        if names[-1] in self._changing or id(value) in self._changing:
+        if names[-1] in self._changing:
             return f"it reads {name}, which a hook running in Python can change"
         if isinstance(value, list | dict | set):
             return f"{name} is a Python {type(value).__name__}"
@@ -170,7 +172,9 @@ class HookCode:
 
     def _take(self, value: Any) -> None:
         if isinstance(value, np.ndarray) and (kind := kind_of_input(value)):
-            self.changes.add(id(value))
+            self.changes.add(_memory_of(value))
+            if self._is_weight and _memory_of(value) in self._changing:
+                self._block("it reads an array that a hook in Python can change", self.function, 0)
             if not any(value is known for known in self.arrays):
                 self.arrays.append(value)
             self._note(self.position_of(value), kind.tag, value.shape)
@@ -192,13 +196,13 @@ class HookCode:
             self._note(package, label or type(value).__name__)
             if not label or package not in VERSIONED:
                 self.portable = False
-                self._identities.append(id(value))
+                self._identified.append(value)
 
     def _take_decorator(self, value: Any, helper: FunctionType) -> None:
         """A helper that the user compiled with numba has options and frozen globals of its own."""
         if value is not helper:
             self.portable = False
-            self._identities.append(id(value))
+            self._identified.append(value)
 
     def _shape(self, owner: Any, depth: int) -> UsedFields:
         shape = UsedFields(owner)
@@ -225,10 +229,10 @@ class HookCode:
             member = getattr(type(owner), name, None)
             self.generators += [value] * is_generator(value)
             if isinstance(value, list | np.ndarray):
-                self.changes.add(id(value))
+                self.changes.add(_memory_of(value))
             # Compiled code sees changes to an array, but weights already stored do not.
             is_live = isinstance(value, np.ndarray) and not self._is_weight
-            varies = self._changing & {name, None if is_live else id(value)} or (
+            varies = self._changing & {name, None if is_live else _memory_of(value)} or (
                 isinstance(member, property) and self._changing
             )
             if helper := helper_function(value, self.home):
@@ -266,6 +270,23 @@ class HookCode:
             if one in _DRAWS or one in self.changes or is_generator(held) or is_shared:
                 return True
         return False
+
+
+def changes_by(hooks: list[HookCode]) -> frozenset[Any]:
+    """The names that these hooks may assign when run as Python, and the memory that they reach."""
+    changes = {change for hook in hooks for change in hook.changes}
+    reach = Reach((str(number), hook.hook) for number, hook in enumerate(hooks))
+    for value in reach.objects.values():
+        if isinstance(value, FunctionType) and reach.is_own(value):
+            changes |= scan(value.__code__).stored
+        elif isinstance(value, list | np.ndarray):
+            changes.add(_memory_of(value))
+    return frozenset(changes)
+
+
+def _memory_of(value: Any) -> int:
+    """An id that an array shares with its views."""
+    return id(value.base if isinstance(value, np.ndarray) and value.base is not None else value)
 
 
 def _function_behind(kind: Any, name: str) -> Any:

@@ -14,7 +14,7 @@ from netevo.core.structs import Struct
 from netevo.errors import NetevoError, PluginError
 from netevo.jit import convention, native, records
 from netevo.jit.code_cache import Object
-from netevo.jit.hook_code import HookCode, Uncompilable
+from netevo.jit.hook_code import HookCode, Uncompilable, changes_by
 
 log = logging.getLogger("netevo")
 WEIGHT = "netevo_weight"
@@ -139,8 +139,8 @@ def compile_all(bindings: list[Binding], snapshots: list[Binding]) -> None:
         binding.compile()
     known: frozenset[Any] = frozenset()
     while True:
-        in_python = [*snapshots, *(binding for binding in bindings if not binding.code)]
-        changing = frozenset().union(*(binding.hook_code.changes for binding in in_python))
+        in_python = [one.hook_code for one in (*snapshots, *bindings) if not one.code]
+        changing = changes_by(in_python) if in_python else known
         if changing <= known:
             return
         known = changing

@@ -228,3 +228,29 @@ def test_frequent_calls_into_python_are_named(hook, caplog, monkeypatch):
     monkeypatch.setattr("netevo.jit.handovers.NOTICEABLE", 5)
     hook("for _ in range(9): np.roll(self.floats, i)").check()
     assert caplog.text.count("Python does roll() for a compiled hook") == 1
+
+
+class Dial:
+    def turn(self, step):
+        global TARGET
+        TARGET = step
+
+
+TARGET, DIAL = 0, Dial()
+
+
+class FollowsTheDial:
+    every = 10
+
+    @netevo.hookimpl
+    def netevo_step(self, net):
+        net.add_edge(net.add_node(), TARGET)
+
+    @netevo.hookimpl
+    def netevo_snapshot(self, net):
+        DIAL.turn(net.step)
+
+
+def test_a_global_that_another_objects_method_assigns_is_not_frozen():
+    run = netevo.Model([FollowsTheDial()]).run(steps=30, start_nodes=1)
+    assert run.edges[:, 1].tolist() == [0] * 10 + [10] * 10 + [20] * 10

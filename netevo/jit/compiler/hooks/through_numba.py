@@ -68,9 +68,9 @@ BY_PYTHON = _named(
     reshape ravel transpose swapaxes expand_dims atleast_1d atleast_2d stack hstack vstack
     column_stack repeat tile roll flip flipud fliplr delete insert take take_along_axis compress
     extract select clip round around dot vdot inner outer cross kron trace convolve correlate interp
-    median average ptp percentile quantile nansum nanmean nanmin nanmax nanstd nanvar nanmedian nancumsum
-    nanargmin nanargmax nan_to_num cov corrcoef argwhere partition argpartition digitize histogram
-    bincount isin intersect1d union1d setdiff1d setxor1d ediff1d array_equal allclose isclose
+    median average ptp percentile quantile nansum nanmean nanmin nanmax nanstd nanvar nanmedian
+    nancumsum nanargmin nanargmax nan_to_num cov corrcoef argwhere partition argpartition digitize
+    histogram bincount isin intersect1d union1d setdiff1d setxor1d ediff1d array_equal allclose isclose
     fill_diagonal triu_indices tril_indices shape size ndim sinc trapezoid polyval""",
 ) + _named(np.linalg, "norm det inv solve pinv eigh eigvalsh matrix_power matrix_rank")
 METHODS = _named(
