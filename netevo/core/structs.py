@@ -19,7 +19,7 @@ SCALARS: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ct
 class Struct(ctypes.Structure):
     """Base of the classes that `struct` lays out."""
 
-    pointers: ClassVar[dict[str, type["Struct"]]] = {}
+    _pointers_: ClassVar[dict[str, type["Struct"]]] = {}
 
     def point(self, name: str, target: "Struct") -> None:
         """Set a `Pointer` field."""
@@ -30,7 +30,7 @@ class Struct(ctypes.Structure):
 def struct(cls: S) -> S:
     """Turn a class's annotations into fields: scalars, structs, pointers and ctypes arrays."""
     fields: list[tuple[str, Any]] = []
-    cls.pointers = {}
+    cls._pointers_ = {}
     for name, kind in inspect.get_annotations(cls).items():
         origin: Any = get_origin(kind)
         if origin is ClassVar:
@@ -38,7 +38,7 @@ def struct(cls: S) -> S:
         if origin is Annotated:
             target, kind = get_args(kind)
             if kind == "pointer":
-                cls.pointers[name] = target
+                cls._pointers_[name] = target
                 name, kind = f"{name}_address", ctypes.c_void_p
         fields.append((name, SCALARS.get(kind, kind)))
     cls._fields_ = fields

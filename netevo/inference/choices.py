@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from netevo.inference.bins import renumber
-from netevo.inference.exposure import Features, NodeClasses, blocks_of
+from netevo.inference.exposure import Features, PickClasses, blocks_of
 from netevo.inference.processes import EDGE_DELETION, EXTERNAL, INTERNAL, NODE_DELETION, Split
 from netevo.inference.saturation import Saturation, saturation
 from netevo.inference.timeline import Floats, Ints, Timeline
@@ -81,10 +81,10 @@ def choices(
         chosen = chosen[timeline.spans.degrees["degree"][timeline.spans.before[chosen, 0]] > 0]
     if not len(chosen):
         return None
-    return _without_empty_classes(build(NodeClasses(timeline, reads), chosen))
+    return _without_empty_classes(build(PickClasses(timeline, reads), chosen))
 
 
-def _external(classes: NodeClasses, events: Ints) -> Choices:
+def _external(classes: PickClasses, events: Ints) -> Choices:
     timeline, log = classes.timeline, classes.timeline.log
     moments = timeline.moment[events]
     newcomer = np.maximum(log.source[events], log.target[events])
@@ -122,7 +122,7 @@ def _external(classes: NodeClasses, events: Ints) -> Choices:
     )
 
 
-def _internal(classes: NodeClasses, events: Ints) -> Choices:
+def _internal(classes: PickClasses, events: Ints) -> Choices:
     timeline = classes.timeline
     moments = np.repeat(timeline.moment[events], 2)
     found = _of_nodes(classes, moments, classes.of(timeline.spans.before[events].ravel(), moments))
@@ -132,13 +132,13 @@ def _internal(classes: NodeClasses, events: Ints) -> Choices:
     return attrs.evolve(found, saturation=refusals)
 
 
-def _node_deletion(classes: NodeClasses, events: Ints) -> Choices:
+def _node_deletion(classes: PickClasses, events: Ints) -> Choices:
     moments = classes.timeline.moment[events]
     picked = classes.of(classes.timeline.spans.before[events, 0], moments)
     return _connected_only(_of_nodes(classes, moments, picked))
 
 
-def _edge_deletion(classes: NodeClasses, events: Ints) -> Choices:
+def _edge_deletion(classes: PickClasses, events: Ints) -> Choices:
     """An edge goes if either end is picked and then picks it: w_u / k_u + w_v / k_v."""
     moments = classes.timeline.moment[events]
     spans = classes.timeline.spans.before[events]
@@ -152,12 +152,12 @@ def _edge_deletion(classes: NodeClasses, events: Ints) -> Choices:
     return _connected_only(_tabulate(classes, moments, outcome, outcomes))
 
 
-def _of_nodes(classes: NodeClasses, moments: Ints, picked: Ints) -> Choices:
+def _of_nodes(classes: PickClasses, moments: Ints, picked: Ints) -> Choices:
     return _tabulate(classes, moments, picked, sparse.eye_array(classes.count, format="csr"))
 
 
 def _tabulate(
-    classes: NodeClasses, moments: Ints, outcome: Ints, outcomes: sparse.csr_array
+    classes: PickClasses, moments: Ints, outcome: Ints, outcomes: sparse.csr_array
 ) -> Choices:
     blocks = blocks_of(moments)
     sizes = np.diff(blocks).astype(np.float64)

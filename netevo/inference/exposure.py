@@ -35,7 +35,7 @@ def blocks_of(moments: Ints) -> Ints:
     return np.append(np.unique(cuts), count)
 
 
-class NodeClasses:
+class PickClasses:
     """Sorts nodes into classes by what weights read of them: some of their degrees, and age."""
 
     def __init__(self, timeline: Timeline, reads: Collection[str]) -> None:

@@ -64,10 +64,10 @@ _RULES = {
 
 @attrs.frozen
 class Score:
-    """One measure of the data, its mean and standard deviation over the twins, and the result.
+    """One measure of the `data`, its mean (`twin`) and `spread` over twins, and if they `missed`.
 
     For `degree_ks`, `data` is the distance from the data to all twins pooled, and `twin` that
-    from one twin to the others.
+    from one twin to the others. `spread` is a standard deviation.
     """
 
     data: float
@@ -88,6 +88,7 @@ class Twin(Result):
         misses: A sentence for each measure that is missed.
         copied: The share of the data's edges that the twins were given: those of the starting
             graph, and those between nodes that arrive together.
+        runs, seed: The number of twins, and the seed that repeats them.
         network: The first twin.
         data_degrees, twin_degrees: Nodes by degree, in the data and in each twin.
     """

@@ -28,7 +28,13 @@ COLUMNS = ("entry", "gamma (theory)", "gamma (measured)", "CDF gap", "bins off",
 
 @attrs.frozen(eq=False, repr=False)
 class Validation(Result):
-    """A comparison for each entry by name, and why any other entry could not be simulated."""
+    """A comparison for each entry by name, and why any other entry could not be simulated.
+
+    Attributes:
+        comparisons, skipped: Those comparisons and those reasons.
+        runs, nodes: How many runs each entry had, and their size.
+        seed: The seed that repeats them all.
+    """
 
     seed: int
     comparisons: Mapping[str, Comparison]

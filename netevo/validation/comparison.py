@@ -46,11 +46,16 @@ class Comparison(Result):
 
     `checks` has the tests for each kind of degree. `gamma` and its error are of the first, and are
     None outside the linear family, or if the runs show no power law.
+
+    Attributes:
+        reasons: Why the verdict is "approximate" or "no-theory".
+        replicates: The degrees of the simulated runs.
+        data: The real network's degrees against the theory, if `compare` was given any.
     """
 
     model: Model
     prediction: Prediction
-    reasons: tuple[str, ...]  # why the verdict is "approximate" or "no-theory"
+    reasons: tuple[str, ...]
     replicates: Replicates | None = None
     checks: tuple[Check, ...] = ()
     data: Data | None = None

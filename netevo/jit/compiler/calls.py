@@ -28,7 +28,7 @@ class Callee:
         def stub() -> None:
             raise NotImplementedError("only compiled code calls this")
 
-        class Template(templates.AbstractTemplate):
+        class StubTemplate(templates.AbstractTemplate):
             key = stub
             prefer_literal = self.wants_literals
 
@@ -38,8 +38,8 @@ class Callee:
                 return callee.signature((self.this, *arguments), keywords).as_method()
 
         stub.__name__ = stub.__qualname__ = name
-        self.stub, self.template = stub, Template
-        templates.infer_global(stub, types.Function(Template))
+        self.stub, self.template = stub, StubTemplate
+        templates.infer_global(stub, types.Function(StubTemplate))
         lower_builtin(stub, types.VarArg(types.Any))(lambda *details: callee.lower(*details))
 
     def signature(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

@@ -123,8 +123,8 @@ class Translator:
             reference = self._structs[cls] = StructPointer(cls.__name__)
             for name, ctype, *_ in cls._fields_:
                 offset, target = getattr(cls, name).offset, name.removesuffix("_address")
-                if target in cls.pointers:
-                    pointee = self.struct_type(cls.pointers[target])
+                if target in cls._pointers_:
+                    pointee = self.struct_type(cls._pointers_[target])
                     reference.fields[target] = references.pointer_field(offset, pointee)
                 else:
                     reference.fields[name] = self._field(offset, ctype, name)
