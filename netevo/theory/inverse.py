@@ -29,7 +29,7 @@ _UNBOUNDED = 1e4  # a quantity past this at the end of the search is taken to ha
 
 @attrs.frozen(repr=False)
 class Solution(Result, Generic[M]):
-    """The `values` of `parameter` that give the target, nearest the model's own first.
+    """The `values` of `parameter` that bring `quantity` to `target`, nearest the model's first.
 
     If there is none, `value` and `model` are None. `reachable` is the lowest and highest value of
     the quantity over the parameter's range (either may be a limit), or None if it never exists.

@@ -47,30 +47,40 @@ class TheoryEntry:
     It applies to a model whose acting mechanisms (those with a rate above 0) are all of
     `mechanisms` and any of `optional`, and that passes `when`. `when` and `critical` receive
     those mechanisms by flag name, and the prediction so far.
+
+    Attributes:
+        label, source: What the model is called, and where the closed form was published.
+        formula: gamma as text, or the form of the distribution where there is no power law.
+        range, k0: The values that gamma can take, and the shift of the degree, as text.
+        where: What the symbols mean, beyond the mechanisms' own keys.
+        table, row: Its place in the tables of Ghoshal, Chi and Barabasi, if it has one.
+        directed: Whether it is for directed models.
+        critical: Gives any of a prediction's `a_c`, `a_c_star`, `r_c` and `threshold`.
+        example: Values by flag and key, which `netevo validate` simulates.
     """
 
     label: str
     mechanisms: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
-    formula: str  # gamma as text, or the form of the tail where there is no power law
+    formula: str
     range: str = ""
     k0: str = ""
-    where: str = ""  # what the symbols mean, beyond the mechanisms' own keys
+    where: str = ""
     source: str = ""
     table: int | None = None
     row: int | None = None
     optional: tuple[str, ...] = attrs.field(default=(), converter=tuple[str, ...])
     directed: bool = False
     when: Callable[[Mechanisms, Prediction], bool] | None = None
-    # Gives any of a_c, a_c_star, r_c, and `threshold`: (parameter, value) where the power law ends.
     critical: Callable[[Mechanisms, Prediction], Mapping[str, Any]] | None = None
-    # Values by flag and key, which `netevo validate` simulates.
     example: Mapping[str, Mapping[str, Any]] | None = None
 
     @property
     def name(self) -> str:
+        """The label, after the table and row if it has them."""
         return f"T{self.table}.{self.row} {self.label}" if self.table else self.label
 
     def to_dict(self) -> dict[str, Any]:
+        """The attributes as JSON values, without the two functions."""
         return attrs.asdict(self, filter=lambda field, _: field.name not in ("when", "critical"))
 
 
@@ -80,6 +90,17 @@ class Prediction(Result):
 
     If it is not `available`, or not `exact`, `reasons` says why. For a directed model it is about
     one `degree` (the in-degree if possible), and `directions` holds each one that has a theory.
+
+    Attributes:
+        model, label: The model, and its ingredients, as in `Pe+Dn`.
+        phase: The form of the distribution, such as `power-law`, or why there is none.
+        law: The solution of the rate equation.
+        mean_degree, gamma: The distribution's mean, and the exponent of its power law.
+        entry: The closed form in the theory registry that applies, if any.
+        table, row, formula, range, source: Those of `entry`.
+        a_c, a_c_star: The a/b = s/t at which the power law ends, and up to which gamma <= 3.
+        r_c: Above this r, gamma > 3 whatever a and s are.
+        threshold: With only one of a and s, that parameter and where the power law ends.
     """
 
     model: Composition

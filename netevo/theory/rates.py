@@ -94,6 +94,7 @@ class Rates:
 
     @property
     def directed(self) -> bool:
+        """Whether the model is directed."""
         return self._model.directed
 
     def add_nodes(
