@@ -1,59 +1,86 @@
-"""The files that hooks name and may open during a run, whose contents no fingerprint has seen."""
+"""The files that hooks and measures open during a sweep, whose contents no fingerprint has seen."""
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import FrameType
 from typing import Any
 
-from netevo.contract.parts import Part
-from netevo.hook_state.watch import as_given, roots
-from netevo.introspection.reach import CONTAINERS, Reach
+from netevo.introspection.ownership import is_own_file
 
-_READING = ("load", "read", "safe_load", "genfromtxt", "Read", "DictReader")
-_WRITING = ("write", "dump", "save", "to_csv", "touch")
-
-
-def data_file_digests(parts: Iterable[Part]) -> dict[str, str]:
-    """By file name. A file that is named by code that writes is taken for an output."""
-    own = [part for part in parts if not part.is_bundled]
-    with as_given(own):
-        reach = Reach(roots(own))
-        holders = [one for one in reach.objects.values() if not isinstance(one, CONTAINERS)]
-        functions = [one for one in holders if isinstance(one, FunctionType) and reach.is_own(one)]
-        if not any(_uses(function, _READING) for function in functions):
-            return {}
-        named = [(one, label, name) for one in holders for label, name in _names(one, reach)]
-    writers = [function for function in functions if _writes(function)]
-    written = {word for writer in writers for word in writer.__code__.co_names}
-    writing = set(map(id, writers))
-    outputs = {name for one, label, name in named if id(one) in writing or label[1:] in written}
-    folders = {Path(), *(Path(f.__globals__.get("__file__") or "x").parent for f in functions)}
-    paths = {folder / name for _, _, name in named if name not in outputs for folder in folders}
-    files = sorted({path.resolve() for path in paths if path.suffix and os.path.isfile(path)})
-    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+# A path, with the digest of what was read, or None if it was opened for writing.
+Opening = tuple[str, str | None]
+_listeners: dict[object, tuple[set[Opening], Collection[str]]] = {}
 
 
-def _uses(function: FunctionType, beginnings: tuple[str, ...]) -> bool:
-    return any(name.startswith(beginnings) for name in function.__code__.co_names)
+@contextmanager
+def noting_files(homes: Collection[str]) -> Iterator[set[Opening]]:
+    """Gather what the user's code, or that of the packages `homes`, opens during the block."""
+    _listen()
+    _listeners[key := object()] = set(), homes
+    try:
+        yield _listeners[key][0]
+    finally:
+        del _listeners[key]
 
 
-def _writes(function: FunctionType) -> bool:
-    opens_to_write = not {"a", "w", "ab", "wb"}.isdisjoint(function.__code__.co_consts)
-    return _uses(function, _WRITING) or (opens_to_write and _uses(function, ("open",)))
+def changed_file(opened: Collection[Opening]) -> str | None:
+    """One that is not as it was read. A file that the code also writes is an output."""
+    outputs = {path for path, digest in opened if digest is None}
+    inputs = ((path, digest) for path, digest in opened if path not in outputs)
+    # One that is missing may be on the workers' machines only.
+    return next((path for path, digest in inputs if _digest(path) not in (digest, "")), None)
 
 
-def _names(value: Any, reach: Reach) -> Iterator[tuple[str, str]]:
-    """The text and the paths that a function or an object holds, each with its label."""
-    links = list(reach.links(value))
-    if isinstance(value, FunctionType) and reach.is_own(value):
-        links += [("", constant) for constant in _constants(value.__code__)]
-    for label, one in links:
-        if isinstance(one, str | Path):
-            yield label, str(one)
+@cache
+def _listen() -> None:
+    sys.addaudithook(_on_event)
 
 
-def _constants(code: CodeType) -> Iterator[Any]:
-    for constant in code.co_consts:
-        yield from _constants(constant) if isinstance(constant, CodeType) else [constant]
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and not isinstance(arguments[0], int):
+        for opened, homes in list(_listeners.values()):
+            if _is_for_user(sys._getframe().f_back, homes):
+                path, here = Path(os.fsdecode(arguments[0])).absolute(), Path.cwd()
+                name = str(path.relative_to(here) if path.is_relative_to(here) else path)
+                if arguments[2] & (os.O_WRONLY | os.O_CREAT):
+                    opened.add((name, None))
+                elif digest := _digest(name):
+                    opened.add((name, digest))
+
+
+def _is_for_user(frame: FrameType | None, homes: Collection[str]) -> bool:
+    """Whether the user's code asked, and not the sweep itself or an import."""
+    while frame:
+        name, file = (str(frame.f_globals.get(key, "")) for key in ("__name__", "__file__"))
+        if name.startswith((str(__package__), "importlib._bootstrap")):
+            return False
+        package = name.partition(".")[0]
+        if (
+            package != "netevo"
+            and (file or name == "__main__")
+            and is_own_file(file, package, homes)
+        ):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _digest(path: str) -> str:
+    """Empty for what is not a readable file with contents, such as a pipe."""
+    try:
+        status = os.stat(path)
+        version = status.st_ino, status.st_size, status.st_mtime_ns
+        return _read_digest(path, version) if status.st_size and os.path.isfile(path) else ""
+    except OSError:
+        return ""
+
+
+@lru_cache(maxsize=1024)
+def _read_digest(path: str, version: object) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

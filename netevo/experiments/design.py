@@ -14,7 +14,6 @@ import attrs
 import numpy as np
 
 from netevo.data import seeds
-from netevo.experiments.data_files import data_file_digests
 from netevo.experiments.grid import Grid
 from netevo.experiments.journal import CODE, MEASURE_CODE
 from netevo.hook_state.watch import as_given, roots
@@ -81,11 +80,7 @@ class Design:
             "--vary": {variation.name: variation.values for variation in self.grid.variations},
             "list of points": self.grid.listed,
             "model": str(model),
-            CODE: [
-                model.fingerprint(),
-                *map(_file_digest, model.mechanisms),
-                data_file_digests(model.parts),
-            ],
+            CODE: [model.fingerprint(), *map(_file_digest, model.mechanisms)],
             "number of runs": self.runs,
             "size": dict(self.sizes),
             "starting graph": self.start and graph_digest(self.start.graph),

@@ -1,7 +1,8 @@
 """The file beside a sweep's output that keeps its seed and its finished rows.
 
-It is JSON, one value to a line: a heading, then `[index, row]` for each finished run. Lines are
-only ever added, so a kill can spoil at most the last one.
+It is JSON, one value to a line: a heading, then `[index, row]` for each finished run, and
+`["opened", [path, digest]]` for each file that runs opened. Lines are only ever added,
+so a kill can spoil at most the last one.
 """
 
 import json
@@ -14,6 +15,7 @@ from typing import IO, Any
 
 from netevo.data import seeds
 from netevo.errors import InputError
+from netevo.experiments.data_files import Opening, changed_file
 from netevo.io.files import PathLike, reporting
 
 log = logging.getLogger("netevo")
@@ -36,7 +38,14 @@ class Journal:
     def __init__(self, seed: int | None, file: IO[bytes] | None = None) -> None:
         self.seed = seeds.fresh() if seed is None else seed
         self.rows: dict[int, dict[str, Any]] = {}
+        self.opened: set[Opening] = set()
+        self.is_saved = file is not None
         self._file = file
+
+    def note_files(self, opened: set[Opening]) -> None:
+        for opening in opened - self.opened:
+            self.write(["opened", opening])
+        self.opened |= opened
 
     def add(self, index: int, row: dict[str, Any]) -> None:
         """Keep a finished row."""
@@ -110,7 +119,15 @@ def _resume(
     for line in lines[1:]:
         with suppress(ValueError, TypeError):  # A run whose line is damaged is simply run again.
             index, row = json.loads(line)
-            resumed.rows[int(index)] = dict(row)
+            if index == "opened":
+                resumed.opened.add(tuple(row))
+            else:
+                resumed.rows[int(index)] = dict(row)
+    if path := changed_file(resumed.opened):
+        raise InputError(
+            f"{file.name} holds an unfinished sweep with different data that a plugin reads, "
+            f"as {path} has changed: {_WAYS_OUT}"
+        )
     file.truncate(len(content) - len(torn))
     return resumed
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from netevo.contract.loading import describe_error
 from netevo.errors import NetevoError
+from netevo.experiments.data_files import noting_files
 from netevo.experiments.design import COUNTS, PREDICTIONS, Design
+from netevo.introspection.ownership import package_of
 from netevo.measures import named as measuring
 
 if TYPE_CHECKING:
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
     from netevo.theory import Prediction
 
 _MOST_KEPT = 4096
+OPENED = " opened"  # the cell, not for the table, with the files that a run opened
 
 
 class RowMaker:
@@ -33,6 +37,13 @@ class RowMaker:
         point, run = divmod(index, self._design.runs)
         values = dict(zip(grid.names, grid.values(point), strict=True))
         return {**values, "run": run, "seed": self._seeds[index]}
+
+    def with_files(self, index: int) -> dict[str, Any]:
+        """The row with the further cell `OPENED`."""
+        code = (*self._design.grid.model.mechanisms, *self._design.measures.values())
+        homes = {package_of(one) for one in code} - sys.stdlib_module_names
+        with noting_files(homes) as opened:
+            return self(index) | {OPENED: opened}
 
     def __call__(self, index: int) -> dict[str, Any]:
         design, labels = self._design, self.labels(index)

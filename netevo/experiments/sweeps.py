@@ -15,7 +15,7 @@ from netevo.experiments.design import OWN_COLUMNS, Design
 from netevo.experiments.grid import MOST_POINTS, Grid
 from netevo.experiments.journal import Journal, journal, journal_path
 from netevo.experiments.results import Sweep
-from netevo.experiments.rows import RowMaker
+from netevo.experiments.rows import OPENED, RowMaker
 from netevo.experiments.runner import WORKER_DIED, Workers, run_tasks
 from netevo.experiments.tables import check_table_path, table_files
 from netevo.experiments.variations import SIZES, Vary, split_points, variations_of, whole_number
@@ -157,10 +157,15 @@ def _make_rows(
         log.warning(f"carrying on: {len(rows):,} of {len(design):,} runs are done already")
     # Batches are sized from the latest tasks, so cheap and costly points must be mixed.
     random.Random(0).shuffle(missing)
-    finished = run_tasks(maker, missing, [design.grid.model], workers, "sweep", progress)
+    has_own_code = not all(part.is_bundled for part in design.grid.model.given) or any(
+        measure not in MEASURES.values() for measure in design.measures.values()
+    )
+    make = maker.with_files if kept.is_saved and has_own_code else maker
+    finished = run_tasks(make, missing, [design.grid.model], workers, "sweep", progress)
     with closing(finished):
         for index, row in finished:
             rows[index] = row or {**maker.labels(index), "error": WORKER_DIED}
+            kept.note_files(rows[index].pop(OPENED, set()))
             if "error" not in rows[index]:  # A failure may have been the machine's: try it again.
                 kept.add(index, rows[index])
     return [rows[index] for index in range(len(design))]

@@ -46,7 +46,7 @@ def test_after_kill_9_the_same_command_finishes_with_the_same_table(lab, cli):
     lab.python_of(process).kill()
     process.communicate(timeout=60)  # The pipes close only when the workers have gone too.
     assert not Path("s.csv").exists()
-    heading, *saved = PROGRESS.read_text().splitlines()
+    heading, *saved = (line for line in PROGRESS.read_text().splitlines() if "opened" not in line)
     lab.release()
     before = len(lab.visitors())
     assert cli(lab.sweep, "--workers 1 --out s.csv").exit_code == 0
@@ -241,3 +241,39 @@ def test_progress_of_format_1_is_finished_with_its_seed(interrupt):
         assert (made[index]["seed"], made[index]["edges"]) == (row["seed"], row["edges"])
     table = type(made).load(stored.with_suffix(""))
     assert table.values("seed") == made.values("seed") and len(table.summary()) == 3
+
+
+COMPUTED = """
+import functools, json, netevo
+
+@functools.cache
+def table(name):
+    with open(f"{name}.json") as file:
+        return json.load(file)
+
+class Reader:
+    @netevo.hookimpl
+    def netevo_step(self, net):
+        if net.random() < table("chance"):
+            net.add_edge(0, 1)
+        if net.step == 1:
+            with open("log.txt", "a") as log, open("log.txt") as again:
+                print(len(again.read()), file=log)
+
+@netevo.hookimpl
+def netevo_mechanisms():
+    return {"reader": Reader}
+"""
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_file_with_a_computed_name_counts_and_an_output_does_not(cli, write, interrupt, workers):
+    write("reader.py", COMPUTED)
+    write("chance.json", "0.1")
+    command = "sweep --plugin reader.py --external --reader --runs 6 -n 30 --no-compile --out s.csv"
+    interrupt(lambda: cli(command, f"--workers {workers}"))
+    write("chance.json", "0.9")
+    assert "chance.json has changed" in cli(command).stderr
+    write("chance.json", "0.1")
+    assert "3 of 6 runs are done already" in cli(command, "--workers 1").stderr
+    assert "opened" not in Path("s.csv").read_text(encoding="utf-8")
