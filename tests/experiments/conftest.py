@@ -73,7 +73,7 @@ class Lab:
         def lines_saved():
             with progress.open("rb") as file:
                 file.seek(1)  # On Windows, the lock bars the first byte.
-                return file.read().count(b"\n")
+                return sum(line.endswith(b"\n") and b"opened" not in line for line in file)
 
         def held():
             assert process.poll() is None, process.stderr.read()
