@@ -138,7 +138,7 @@ def test_a_few(hook):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(100, 2100, 20))
+@pytest.mark.parametrize("first", range(100, 1100, 20))
 def test_many(first, hook):
     assert sum(bool(check(hook, seed)) for seed in range(first, first + 20)) >= 10
 

@@ -70,8 +70,8 @@ BY_PYTHON = _named(
     extract select clip round around dot vdot inner outer cross kron trace convolve correlate interp
     median average ptp percentile quantile nansum nanmean nanmin nanmax nanstd nanvar nanmedian
     nancumsum nanargmin nanargmax nan_to_num cov corrcoef argwhere partition argpartition digitize
-    histogram bincount isin intersect1d union1d setdiff1d setxor1d ediff1d array_equal allclose isclose
-    fill_diagonal triu_indices tril_indices shape size ndim sinc trapezoid polyval""",
+    histogram bincount isin intersect1d union1d setdiff1d setxor1d ediff1d array_equal allclose
+    isclose fill_diagonal triu_indices tril_indices shape size ndim sinc trapezoid polyval""",
 ) + _named(np.linalg, "norm det inv solve pinv eigh eigvalsh matrix_power matrix_rank")
 METHODS = _named(
     np.ndarray,
