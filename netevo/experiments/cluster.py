@@ -1,6 +1,7 @@
 """Do numbered tasks on a Dask cluster, through the executor that its client offers."""
 
 import logging
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from concurrent import futures
 from contextlib import ExitStack, closing, contextmanager
@@ -28,11 +29,7 @@ def connected(address: str) -> Iterator[Callable[..., Generator[Any, None, None]
         client: Any = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    # Dask logs a closed connection with tracebacks, and the error below says it in a line.
-    with (
-        _silenced("distributed.client", "distributed.batched", "tornado.application"),
-        closing(client),
-    ):
+    with _quiet(), closing(client):
         try:
             if not client.nthreads():
                 logging.getLogger("netevo").warning(f"waiting for a worker to join {address}")
@@ -78,9 +75,13 @@ def _timed(work: Callable[[int], Any], batch: list[int]) -> tuple[list[Any], flo
 
 
 @contextmanager
-def _silenced(*names: str) -> Iterator[None]:
-    with ExitStack() as stack:
-        for log in map(logging.getLogger, names):
+def _quiet() -> Iterator[None]:
+    with warnings.catch_warnings(), ExitStack() as stack:
+        # A large starting graph sets this off, and its advice is for those who program Dask.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        # Dask logs a closed connection with tracebacks, where our error says it in a line.
+        for name in ("distributed.client", "distributed.batched", "tornado.application"):
+            log = logging.getLogger(name)
             stack.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL)
         yield

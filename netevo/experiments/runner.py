@@ -65,23 +65,23 @@ class SeededRuns(Generic[T]):
 
 
 def replicate(
-    batches: Sequence[SeededRuns[T]], workers: Workers, title: str, progress: bool
+    groups: Sequence[SeededRuns[T]], workers: Workers, title: str, progress: bool
 ) -> list[list[T]]:
-    """Make the runs of each batch, and return what is kept of them in order of their seeds.
+    """Make the runs of each group, and return what is kept of them in order of their seeds.
 
     Unless workers are asked for, other processes are started only if the runs prove slow.
     """
-    for one in batches:
+    for one in groups:
         check_repeatable(one.model.given)
-    runs = [(one, seed) for one in batches for seed in one.seeds]
+    runs = [(one, seed) for one in groups for seed in one.seeds]
 
     def work(task: int) -> T:
         one, seed = runs[task]
         return one.keep(one.model.run(**one.options, seed=seed, progress=False))
 
-    models = [one.model for one in batches]
+    models = [one.model for one in groups]
     kept = iter(run_all(work, len(runs), models, workers, title, progress, workers == Workers()))
-    return [[next(kept) for _ in one.seeds] for one in batches]
+    return [[next(kept) for _ in one.seeds] for one in groups]
 
 
 def run_all(
