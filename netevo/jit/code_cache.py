@@ -61,7 +61,9 @@ def target_machine() -> Callable[[], Any]:
 def _environment() -> bytes:
     """Whatever, besides a function's own source, decides its machine code."""
     versions = [metadata.version(package) for package in ("numba", "llvmlite", "numpy")]
-    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+    # joblib sets the number of threads in each worker, and it changes no machine code.
+    names = {name for name in os.environ if name.startswith("NUMBA_")} - {"NUMBA_NUM_THREADS"}
+    settings = [(name, os.environ[name]) for name in sorted(names)]
     digest = hashlib.sha256(repr((sys.version, versions, settings, processor())).encode())
     for folder in COMPILED_FOLDERS:
         for file in sorted((Path(__file__).parents[1] / folder).rglob("*.py")):

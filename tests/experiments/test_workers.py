@@ -15,6 +15,7 @@ import netevo
 from netevo.experiments import runner
 from netevo.experiments.phases import PhaseDiagram
 from netevo.experiments.runner import SeededRuns, Workers, replicate
+from netevo.jit import code_cache
 from netevo.validation.comparison import compare
 
 BA = netevo.Model.load("ba")
@@ -123,3 +124,9 @@ def test_functions_that_share_options_share_their_defaults(function, same):
         return {p.name: p.default for p in given if p.kind is p.KEYWORD_ONLY and p.name != "runs"}
 
     assert options(function) == options(same)
+
+
+def test_workers_share_the_machine_code_of_this_process():
+    assert set(kept(lambda run: code_cache._environment(), workers=2)) == {
+        code_cache._environment()
+    }
