@@ -138,7 +138,7 @@ class Model(Composition):
     def _seeded(parts: tuple[Part, ...]) -> AbstractContextManager[None]:
         if all(part.is_bundled or not part.hook("netevo_prepare") for part in parts):
             return nullcontext()
-        from netevo.hook_state.watch import seeded_for_building
+        from netevo.hook_state.preparing import seeded_for_building
 
         return seeded_for_building(parts)
 

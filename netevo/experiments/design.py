@@ -16,8 +16,8 @@ import numpy as np
 from netevo.data import seeds
 from netevo.experiments.grid import Grid
 from netevo.experiments.journal import CODE, MEASURE_CODE
-from netevo.hook_state.watch import as_given, roots
-from netevo.introspection.reach import Reach
+from netevo.hook_state.watch import as_given
+from netevo.introspection.reach import Reach, roots
 from netevo.measures import named as measuring
 from netevo.simulation.provenance import Start, flag, graph_digest, words
 from netevo.version import __version__

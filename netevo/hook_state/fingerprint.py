@@ -19,10 +19,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from netevo.contract.fields import Kernel, NodeState
-from netevo.hook_state.watch import as_given, roots, undone_for
+from netevo.hook_state.watch import as_given, undone_for
 from netevo.introspection.bytecode import scan
 from netevo.introspection.holders import SCALARS, plain_pickle
-from netevo.introspection.reach import LARGE, Link, Reach
+from netevo.introspection.reach import LARGE, Link, Reach, roots
 
 if TYPE_CHECKING:
     from netevo.contract.composition import Composition

@@ -2,55 +2,32 @@
 
 from __future__ import annotations
 
-import inspect
-import math
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from types import FunctionType, MemberDescriptorType, ModuleType
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-import attrs
-import numpy as np
-
 from netevo.contract import ledger
-from netevo.contract.fields import Kernel, state_columns
-from netevo.contract.hooks import hook_attributes
+from netevo.contract.fields import state_columns
 from netevo.contract.ledger import Change
 from netevo.errors import InputError, PluginError
 from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState
+from netevo.hook_state.preparing import PREPARE, reach_of_prepare, seeded
 from netevo.introspection import holders
-from netevo.introspection.bytecode import WHOLESALE, scan
-from netevo.introspection.ownership import package_of
-from netevo.introspection.reach import Link, Reach
+from netevo.introspection.reach import Link, Reach, roots
 from netevo.introspection.sealed import Sealed
-from netevo.jit.hook_code import HookCode
-from netevo.support.generators import Generators
 
 if TYPE_CHECKING:
     from netevo.contract.parts import Part
 
 RUN_HOOKS = ("netevo_step", "netevo_node_added", "netevo_weight", "netevo_snapshot")
 _DRAWS = {"random", "normal", "pick", "random_node", "random_neighbor", "random_edge"}
-_NEVER_DRAW = {"builtins", "math", "collections", "attr", "attrs", "netevo", "netevo_plugins"}
-_CONSTANT = {*holders.SCALARS, Kernel}
 _one_run = threading.RLock()
 
 
-def roots(parts: Iterable[Part], hooks: Iterable[str] | None = None) -> list[Link]:
-    """The mechanisms and these hooks of theirs, or else all, by path."""
-    found: list[Link] = []
-    for part in parts:
-        found.append((part.name, part.mechanism))
-        for name in hook_attributes(part.kind):
-            if hooks is None or name in hooks:
-                hook = part.hook(name)
-                found.append((f"{part.name}.{name}", getattr(hook, "__func__", hook)))
-    return found
-
-
 def _alone() -> Any:
-    """Runs on other threads may share the objects. A run inside a hook has its caller's turn."""
+    """A lock, as other threads may share the objects. A run inside a hook uses its caller's."""
     return _one_run if state_columns.get(None) is None else nullcontext()
 
 
@@ -61,6 +38,7 @@ def as_given(parts: Iterable[Part]) -> AbstractContextManager[None]:
 
 @contextmanager
 def undone_for(found: list[Link]) -> Iterator[None]:
+    """The same for what these roots reach."""
     if not found or not ledger.changes:
         yield
         return
@@ -92,7 +70,7 @@ def untouched(parts: Iterable[Part]) -> Iterator[None]:
 
 
 class _Baseline:
-    """What a walk found, as it was then."""
+    """A copy of all that a walk found, to tell later what has changed."""
 
     def __init__(self, reach: Reach) -> None:
         self.reach = reach
@@ -128,21 +106,32 @@ class _Baseline:
         return {p: v for p, v in altered.items() if not self.copies[p] or id(v) in pinned}
 
 
-class Watch(ExitStack):
-    """Enter it before `netevo_prepare`, and call `begin` before any other hook runs."""
+class Watch:
+    """Looks after plugins' objects for one run.
+
+    Enter it and call `reset` before `netevo_prepare`, and call `begin` before any other hook.
+    """
 
     def __init__(self, parts: Iterable[Part]) -> None:
-        super().__init__()
         self._parts = [part for part in parts if not part.is_bundled]
         self._baseline: _Baseline | None = None
-        self._turn = ExitStack()
+        self._has_turn = False
         self._watched: list[tuple[_Baseline, set[Any]]] = []
 
     def __enter__(self) -> Watch:
-        if self._parts:
-            self.enter_context(self._turn).enter_context(_alone())
-            self.callback(self._leave)
+        self._has_turn = bool(self._parts) and _alone() is _one_run and _one_run.acquire()
         return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._leave()
+        finally:
+            self._end_turn()
+
+    def _end_turn(self) -> None:
+        if self._has_turn:
+            self._has_turn = False
+            _one_run.release()
 
     def reset(self, *seed: object) -> AbstractContextManager[None]:
         """Undo what earlier runs left, and watch what `netevo_prepare` can change.
@@ -154,16 +143,16 @@ class Watch(ExitStack):
         ledger.forget_unused()
         if ledger.changes:
             Reach(roots(self._parts), ledger.undo)
-        if reach := _reach_of_prepare(self._parts):
+        if reach := reach_of_prepare(self._parts):
             self._watch(reach)
-        return _seeded(reach, *seed)
+        return seeded(reach, *seed)
 
     def begin(self, prepared: Iterable[Part], in_python: Iterable[Part]) -> list[Any]:
         """Watch the other hooks, unless all compile. Returns the random generators they reach."""
         if all(part.is_bundled for part in in_python):
             self._leave()
             if not ledger.changes:
-                self._turn.close()
+                self._end_turn()
             return []
         reach = Reach(roots((p for p in prepared if not p.is_bundled), RUN_HOOKS), ledger.undo)
         for holder in reach.holders.values():
@@ -186,7 +175,7 @@ class Watch(ExitStack):
         return baseline
 
     def _leave(self) -> None:
-        """Enter in the ledger what the run, finished or not, leaves behind."""
+        """Note in the ledger what the run has changed, even if it failed."""
         watched, self._watched = self._watched, []
         copies: dict[int, Any] = {}
         for baseline, keys in watched:
@@ -230,69 +219,23 @@ class Watch(ExitStack):
             ) from error
 
 
-def seeded_for_building(parts: Iterable[Part]) -> AbstractContextManager[None]:
-    """No run has a seed yet, so `netevo_prepare` draws the same whenever a model is built."""
-    return _seeded(_reach_of_prepare([part for part in parts if not part.is_bundled]))
-
-
-def _reach_of_prepare(parts: list[Part]) -> Reach | None:
-    if any(_may_change_state(part, part.hook("netevo_prepare")) for part in parts):
-        return Reach(roots(parts, ["netevo_prepare"]))
-    return None
-
-
-def _seeded(reach: Reach | None, *seed: object) -> AbstractContextManager[None]:
-    """Seeding takes as long as a small run, so it is left out where nothing can draw."""
-    if reach is None or not any(_may_draw(value, reach) for value in reach.objects.values()):
-        return nullcontext()
-    generators = Generators(reach.generators, active=True)
-    generators.seed("prepare", *seed)
-    return generators.lent()
-
-
-def _may_draw(value: Any, reach: Reach) -> bool:
-    """Any library may, but for a few that are known."""
-    if value is np or isinstance(value, np.ndarray):
-        return value is np and "random" in reach.mentioned
-    code = (
-        value if isinstance(value, type | ModuleType) or inspect.isroutine(value) else type(value)
-    )
-    if isinstance(code, FunctionType | type | ModuleType) and reach.is_own(code):
-        return isinstance(code, FunctionType) and bool(scan(code.__code__).imports)
-    return package_of(code) not in _NEVER_DRAW
-
-
-def _may_change_state(part: Part, hook: Any) -> bool:
-    """False for a hook that assigns nothing and names only constants, which saves a walk."""
-    function = getattr(hook, "__func__", None)
-    if not isinstance(function, FunctionType):
-        return hook is not None
-    usage = scan(function.__code__)
-    assigns = usage.assigned_attributes or usage.assigned_variables or "setattr" in usage.variables
-    if assigns or usage.imports or usage.words & WHOLESALE or usage.mentioned & {"parts", "find"}:
-        return True
-    named = [function.__globals__.get(name) for name in usage.variables]
-    for name in usage.mentioned:
-        member = getattr(part.kind, name, None)
-        is_data = type(member) in (MemberDescriptorType, *holders.SCALARS)
-        named.append(getattr(part.mechanism, name, None) if is_data else member)
-    is_constant = all(
-        type(value) in _CONSTANT or value is math or value is attrs for value in named
-    )
-    return bool(function.__closure__ or function.__defaults__) or not is_constant
-
-
 def _remembers_draws(cached: Any) -> bool:
-    reading = HookCode(cached.__wrapped__)
-    return reading.draws_elsewhere or bool(reading.attributes & _DRAWS)
+    """Whether a cached function draws random numbers, so that its memo is part of the state."""
+    reach = Reach([("cached", cached.__wrapped__)])
+    modules = (
+        one.__name__ if isinstance(one, ModuleType) else getattr(one, "__module__", "")
+        for one in reach.objects.values()
+    )
+    is_random = any(f"{name}.".startswith(("random.", "numpy.random.")) for name in modules)
+    return is_random or bool(reach.generators or reach.mentioned & _DRAWS)
 
 
 def _iterators(parts: Iterable[Part]) -> Iterator[tuple[str, Any, Reach]]:
-    """The iterators that a run would use as they stand."""
+    """The iterators that hooks reach, and that `netevo_prepare` does not make anew."""
     own = [part for part in parts if not part.is_bundled]
     if own:
         with as_given(own):
-            reach, renewed = Reach(roots(own, RUN_HOOKS)), Reach(roots(own, ["netevo_prepare"]))
+            reach, renewed = Reach(roots(own, RUN_HOOKS)), Reach(roots(own, [PREPARE]))
         variables = {holder.name for holder in renewed.holders.values()}
         for path, value in reach.sealed.items():
             is_renewed = path.rpartition(".")[2] in renewed.assigned | variables
@@ -322,4 +265,5 @@ def check_savable(parts: Iterable[Part]) -> None:
 
 
 def cannot_save(path: str, kind: str) -> InputError:
+    """The error for state that no checkpoint can hold."""
     return InputError(f"no checkpoint can be written: {path} holds a {kind}, {ADVICE}")

@@ -7,7 +7,6 @@ import io
 import operator
 import pickle
 from collections import OrderedDict, deque
-from contextlib import suppress
 from functools import lru_cache
 from itertools import repeat
 from types import MemberDescriptorType
@@ -142,13 +141,7 @@ class ObjectAttributes(Named):
     """An object's own attributes and slots, frozen or not."""
 
     def read(self) -> Any:
-        contents = {}
-        for name, slot in _slots(self.target.__class__).items():
-            with suppress(AttributeError):
-                contents[name] = slot.__get__(self.target)
-        if type(self.target).__dictoffset__:
-            contents |= vars(self.target)
-        return contents
+        return attributes_of(self.target)
 
     def _put(self, name: str, value: Any) -> None:
         slot = _slots(self.target.__class__).get(name)
@@ -301,6 +294,17 @@ def _refill(target: Any, model: Any, used: set[int]) -> Any:
         model[: len(target)] = map(_refill, target, model, repeat(used))
     container_holders(target)[0].write(model)
     return target
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    """An object's own attributes and slots."""
+    contents = {}
+    for name, slot in _slots(value.__class__).items():
+        try:
+            contents[name] = slot.__get__(value)
+        except AttributeError:
+            continue
+    return contents | vars(value) if type(value).__dictoffset__ else contents
 
 
 def container_holders(value: Any) -> list[Holder]:

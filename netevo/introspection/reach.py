@@ -25,7 +25,9 @@ from typing import Any
 
 import numpy as np
 
+from netevo.contract.hooks import hook_attributes
 from netevo.contract.loading import FILE_MODULE
+from netevo.contract.parts import Part
 from netevo.introspection import holders
 from netevo.introspection.bytecode import WHOLESALE, scan
 from netevo.introspection.holders import SCALARS, Holder, container_holders
@@ -124,7 +126,7 @@ class Reach:
                 self._follow(path, value)
 
     def _meet(self, path: str, value: Any) -> None:
-        if type(value) in SCALARS or (type(value) is tuple and _is_flat(value)):
+        if type(value) in SCALARS or (type(value) is tuple and is_flat(value)):
             return
         while self.objects.setdefault(path, value) is not value:
             path += "'"
@@ -213,7 +215,7 @@ class Reach:
         """Whether the code can read this entry of a holder, so that later steps depend on it."""
         if not isinstance(holder, holders.ObjectAttributes | holders.ClassAttributes):
             return True
-        return name in self.mentioned or self.is_wholesale or self._is_foreign(holder.target)
+        return name in self.mentioned or self.is_wholesale or self.is_foreign(holder.target)
 
     def is_popped(self, path: str, value: Any) -> bool:
         """Whether this is a set whose order the code depends on. No copy has the same order."""
@@ -222,7 +224,7 @@ class Reach:
         paths = [path, *(other for other, one in self.objects.items() if one is value)]
         return not self._popped.isdisjoint(["", *(one.rpartition(".")[2] for one in paths)])
 
-    def _is_foreign(self, value: Any) -> bool:
+    def is_foreign(self, value: Any) -> bool:
         """Whether a library's code, which is not followed, works on an object's attributes."""
         bases = () if isinstance(value, type | FunctionType) else type(value).__mro__
         return any(package_of(base) in TRANSPARENT for base in bases)
@@ -262,13 +264,13 @@ class Reach:
     def links(self, value: Any, scalars: bool = True) -> Iterator[Link]:
         """What a value leads to. Without `scalars`, a container of nothing else may be skipped."""
         if isinstance(value, dict | MappingProxyType):
-            if scalars or not (_is_flat(value.values()) and _is_flat(value)):
+            if scalars or not (is_flat(value.values()) and is_flat(value)):
                 yield from _entries(value)
         elif isinstance(value, (*holders.SEQUENCES, tuple, set, frozenset, np.ndarray)):
             items = value
             if isinstance(value, np.ndarray):
                 items = value.ravel().tolist() if value.dtype.hasobject else ()
-            if scalars or not _is_flat(items):
+            if scalars or not is_flat(items):
                 yield from ((f"[{number}]", item) for number, item in enumerate(items))
         if factory := isinstance(value, dict) and getattr(value, "default_factory", None):
             yield ".default_factory", factory
@@ -277,7 +279,7 @@ class Reach:
         elif isinstance(value, ModuleType | type):
             yield from self._definition_links(value) if self.is_own(value) else ()
         elif self.has_attributes(value):
-            yield from self._named(holders.ObjectAttributes(value).read(), self._is_foreign(value))
+            yield from self._named(holders.attributes_of(value), self.is_foreign(value))
             yield f"{type(value).__name__}.__class__", type(value)
         else:
             yield from self._wrapper_links(value)
@@ -366,6 +368,18 @@ class Reach:
         return id(value) in self.paths
 
 
+def roots(parts: Iterable[Part], hooks: Iterable[str] | None = None) -> list[Link]:
+    """Where a walk starts: the mechanisms and their hooks, by default all of them."""
+    found: list[Link] = []
+    for part in parts:
+        found.append((part.name, part.mechanism))
+        for name in hook_attributes(part.kind):
+            if hooks is None or name in hooks:
+                hook = part.hook(name)
+                found.append((f"{part.name}.{name}", getattr(hook, "__func__", hook)))
+    return found
+
+
 def is_wrapper(value: Any) -> bool:
     """Whether it stands in for a function, as a method, a property or a cache does."""
     return any(isinstance(value, kind) for kind, _ in _WRAPPERS) or bool(_wrapped(value))
@@ -381,18 +395,19 @@ def _is_large_table(value: Any) -> bool:
     if type(value) not in (dict, list) or len(value) < LARGE:
         return False
     inner = value.values() if type(value) is dict else value
-    return not (_is_flat(inner) and _is_flat(value)) and bool(holders.plain_pickle(value))
+    return not (is_flat(inner) and is_flat(value)) and bool(holders.plain_pickle(value))
 
 
 def _entries(entries: Mapping[Any, Any]) -> Iterator[Link]:
     for number, (key, value) in enumerate(entries.items()):
-        if type(key) in SCALARS or (type(key) is tuple and _is_flat(key)):
+        if type(key) in SCALARS or (type(key) is tuple and is_flat(key)):
             yield f"[{key!r}]", value
         else:
             yield from ((f"[key {number}]", key), (f"[value {number}]", value))
 
 
-def _is_flat(values: Iterable[Any]) -> bool:
+def is_flat(values: Iterable[Any]) -> bool:
+    """Whether they are all numbers, text or the like."""
     return SCALARS.issuperset(map(type, values))
 
 

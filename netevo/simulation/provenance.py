@@ -109,9 +109,9 @@ def python_values(model: Composition) -> dict[str, Any]:
 
 def _beyond_flags(part: Part) -> dict[str, Any]:
     from netevo.hook_state.fingerprint import value_digest
-    from netevo.hook_state.watch import as_given, roots
-    from netevo.introspection.holders import ObjectAttributes
-    from netevo.introspection.reach import Reach
+    from netevo.hook_state.watch import as_given
+    from netevo.introspection.holders import attributes_of
+    from netevo.introspection.reach import Reach, roots
 
     kind, mechanism = part.kind, part.mechanism
     if attrs.has(kind):
@@ -119,7 +119,7 @@ def _beyond_flags(part: Part) -> dict[str, Any]:
         names = [f.name for f in attrs.fields(kind) if f.init and f.alias not in known]
         unset = [k for k, p in known.items() if p.default is not None and k not in part.values()]
     else:
-        own = ObjectAttributes(mechanism).read() if inspect.signature(kind).parameters else ()
+        own = attributes_of(mechanism) if inspect.signature(kind).parameters else ()
         names, unset = [name for name in own if name not in part.values()], []
     values: dict[str, Any] = dict.fromkeys(unset)
     if names:

@@ -214,6 +214,48 @@ def test_what_prepare_changes_does_not_add_up(load):
     assert [run(model).edge_count for _ in "12"] == [GROWTH + BUDGET] * 2
 
 
+def with_prepare(statement, top="", test="True"):
+    body = f"@netevo.hookimpl\ndef netevo_prepare(self, plan):\n    {statement}"
+    return case(test, body=f"{body}\n@property\ndef size(self): return 3", top=top)
+
+
+@pytest.mark.parametrize(
+    ("size", "top"),
+    [
+        ("ceil(2.5)", "from math import ceil"),
+        ("int(np.ceil(self.size))", ""),
+        ("size(2)", "def size(c, more=1): return c + more"),
+        ("max(SIZES)", "SIZES = [2, 3]"),
+    ],
+)
+def test_a_prepare_that_only_reads_is_walked_once(load, monkeypatch, size, top):
+    mine = type(load(with_prepare(f"plan.start_with({size})", top)).mechanisms[1])
+    monkeypatch.setattr("netevo.hook_state.preparing.Reach", lambda *_: pytest.fail("walked again"))
+    assert run(netevo.Model([ExternalAddition(), mine()]), 1).node_count == 4
+
+
+@pytest.mark.parametrize("name", ["LIMIT", "self.limit", "Mine.limit"])
+def test_a_constant_of_prepare_may_become_a_list_between_runs(load, name):
+    top = "LIMIT = 0\ndef grow(x, by):\n    if by and type(x) is list: x.insert(0, x.pop() + 20)"
+    statement = f"grow({name}, plan.running)\nlimit = 0"
+    model = load(with_prepare(statement, top, f"net.step <= np.max({name})"))
+    mine = model.mechanisms[1]
+    assert run(model).edge_count == GROWTH
+    owner = {"LIMIT": sys.modules[mine.__module__], "self.limit": mine, "Mine.limit": type(mine)}
+    setattr(owner[name], name.rpartition(".")[2], [0])
+    assert [run(model).edge_count for _ in "123"] == [GROWTH + BUDGET] * 3
+
+
+@pytest.mark.parametrize(
+    "draw", ["random.gauss(0, 1)", "gauss(0, 1)", "npr.uniform()", "RNG.uniform()", "draw()"]
+)
+def test_a_cache_of_draws_is_found_however_they_are_spelled(load, draw):
+    top = "from random import gauss\nimport numpy.random as npr\nRNG = npr.default_rng(1)\n"
+    top += f"def draw(): return gauss(0, 1)\n@functools.cache\ndef luck(k): return {draw}"
+    with pytest.raises(netevo.InputError, match=r"mine\.luck"):
+        run(load(case("luck(0) < 0", top=top))).resume(steps=1)
+
+
 def test_the_user_reads_the_final_state_and_may_set_another(load):
     model = load(case("self.n <= self.d['most']", "self.n += 1; self.d['last'] = self.n",
                       init="self.n = 0; self.d = {'most': 20}"))  # fmt: skip
@@ -418,7 +460,7 @@ def test_draws_before_the_first_step_follow_the_seed(load, tmp_path, name):
 
 
 def test_a_prepare_that_cannot_draw_is_not_seeded(load, monkeypatch):
-    monkeypatch.setattr("netevo.hook_state.watch.Generators", None)
+    monkeypatch.setattr("netevo.hook_state.preparing.Generators", None)
     assert run(load(preparing("self.luck = np.zeros(math.isqrt(9999))"))).edge_count > GROWTH
 
 
