@@ -62,7 +62,7 @@ class Effects(Reach):
     def __init__(self, hook: Callable[..., Any]) -> None:
         self.reads: dict[Hashable, str] = {}
         self.writes: dict[Hashable, str] = {}
-        self._attributes, self._stored, self._uses = set[str](), set[str](), set[Reference]()
+        self._attributes, self._uses = set[str](), set[Reference]()
         self._names: set[str] = set()  # of the library functions that it reaches
         self._unknown: dict[str, None] = {}  # what may run code that the walk cannot see
         self._variables_read: list[Link] = []
@@ -130,17 +130,20 @@ class Effects(Reach):
 
     def _enter(self, path: str, value: Any) -> None:
         if isinstance(value, FunctionType) and self.is_own(value):
-            found = scan(value.__code__)
-            self._attributes |= found.attributes
-            self._stored |= found.stored
-            self._uses.update(found.uses)
-            self._in_place |= found.in_place
-            self._names |= found.words & _BY_NAME if found.imports else set()
-            for module in sorted(found.imports):
-                if module.partition(".")[0] not in _LIBRARIES:
-                    self._unknown[module.lstrip(".")] = None
-            self._by_name.append((path, value))
+            self._by_name.append((path, value))  # code met later may name its attributes
         super()._enter(path, value)
+
+    def _note_names(self, function: FunctionType) -> None:
+        found = scan(function.__code__)
+        self.mentioned |= found.attributes
+        self.assigned |= found.stored
+        self._attributes |= found.attributes
+        self._uses.update(found.uses)
+        self._in_place |= found.in_place
+        self._names |= found.words & _BY_NAME if found.imports else set()
+        for module in sorted(found.imports):
+            if module.partition(".")[0] not in _LIBRARIES:
+                self._unknown[module.lstrip(".")] = None
 
     def _note_library(self, value: Any) -> None:
         is_code = isinstance(value, type | ModuleType | FunctionType | BuiltinMethodType)
@@ -185,7 +188,7 @@ class Effects(Reach):
     def _note_place(self, owner: Any, name: str, is_read: bool) -> None:
         if is_read:
             self.reads[id(owner), name] = name
-        if name in self._stored:
+        if name in self.assigned:
             self.writes[id(owner), name] = name
 
     def _note_objects(self, named: list[Link]) -> None:

@@ -30,6 +30,8 @@ def size(g):
 class Joiner:
     def __call__(self, g, u):
         join(g, u)
+    def __lshift__(self, g):
+        join(g, 0)
     @staticmethod
     def run(g, u):
         join(g, u)
@@ -42,6 +44,9 @@ JOINER, ACTIONS, PARTIAL = Joiner(), {"a": [join]}, functools.partial(join, u=0)
 CACHED, UNBOUND = functools.cache(join), netevo.Network.add_edge
 TURNS, ON_ARRAYS = itertools.repeat(join), np.vectorize(join)
 BY_DEFAULT = collections.defaultdict(lambda: join)
+
+by_type = functools.singledispatch(lambda x, g: None)
+by_type.register(int, lambda x, g: join(g, 0))
 
 def logged(function):
     @functools.wraps(function)
@@ -113,6 +118,8 @@ CHANGES = [
     "BY_DEFAULT[0](net, 0)",
     "ON_ARRAYS(net, 0)",
     "PARTIAL(net)",
+    "by_type(1, net)",
+    "JOINER << net",
     "CACHED(net, 0)",
     "UNBOUND(net, 0, 1)",
     "getattr(net, 'add_' + 'edge')(0, 1)",
@@ -131,6 +138,7 @@ LOOKS = [
     "print(f'{math.log(size(net)):.2f}', random.random())",
     "import elsewhere\nelsewhere.report(net.step)",
     "LOG.append(getattr(self, 'c', 0) + net.step)",
+    "LOG.append(hasattr(self, 'method') and size(net))",
 ]
 
 
