@@ -26,6 +26,7 @@ jobs:
       - run: ruff check .
       - run: ruff format --check .
       - run: mypy
+      - run: lint-imports
 
   test:
     strategy:

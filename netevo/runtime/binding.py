@@ -11,10 +11,10 @@ from netevo.contract.parts import Part, argument_names
 from netevo.core.layout import Hook, State, Subject
 from netevo.core.node_view import READABLE, DeclaredView, NodeView, OwnColumn, ThisNode, as_weight
 from netevo.core.structs import Struct
-from netevo.errors import NetevoError, PluginError
+from netevo.errors import PluginError
 from netevo.jit import convention, native, records
 from netevo.jit.code_cache import Object
-from netevo.jit.hook_code import HookCode, Uncompilable, changes_by
+from netevo.jit.hook_code import HookCode, changes_by
 
 log = logging.getLogger("netevo")
 WEIGHT = "netevo_weight"
@@ -60,14 +60,7 @@ class Binding:
             from netevo.jit.compiler import compile_hook
 
             _pinned.append(hook_code)
-            try:
-                built: Object = compile_hook(hook_code, names, is_weight, symbol)
-            except (Uncompilable, NetevoError, MemoryError):
-                raise
-            except Exception as error:  # numba and LLVM fail in many ways
-                raise Uncompilable(
-                    hook_code.locate(f"the compiler failed: {error!r:.200}")
-                ) from error
+            built: Object = compile_hook(hook_code, names, is_weight, symbol)
             return built
 
         if hook_code.obstacle:

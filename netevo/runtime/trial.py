@@ -30,7 +30,7 @@ MOST_EDGES = 100_000
 SECONDS = 2.0
 DIFFERENT = "its compiled code differed from Python in a trial of the first steps"
 _one_at_a_time = threading.RLock()
-Outcome = list[NDArray[Any]] | Exception  # of one step
+StepResult = list[NDArray[Any]] | Exception
 
 
 def try_new_hooks(machine: Machine, node_count: int, edges: NDArray[Any], seed: int) -> None:
@@ -46,14 +46,14 @@ def try_new_hooks(machine: Machine, node_count: int, edges: NDArray[Any], seed: 
         compile_all(machine.bindings, machine.snapshots)  # in Python, it may change their inputs
 
 
-def conclude(binding: Binding, plain: list[Outcome], compiled: list[Outcome]) -> None:
+def conclude(binding: Binding, plain: list[StepResult], compiled: list[StepResult]) -> None:
     if all(map(_agree, plain, compiled)):
         binding.compiled.accept()
     else:
         binding.compiled.reject(binding.hook_code.locate(DIFFERENT))
 
 
-def _agree(plain: Outcome, compiled: Outcome) -> bool:
+def _agree(plain: StepResult, compiled: StepResult) -> bool:
     """Whether they are the same, but for the last digits of floats and the limit of 64 bits."""
     if isinstance(plain, Exception) or isinstance(compiled, Exception):
         return type(plain) is type(compiled) or PAST_64_BITS in str(compiled)
@@ -76,7 +76,7 @@ def unheard() -> Iterator[None]:
 
 def _first_steps(
     real: Machine, in_python: Binding | None, start: state.Slots, seed: int, steps: int
-) -> list[Outcome]:
+) -> list[StepResult]:
     """The outcome of step 0, and of as many more as there is time for."""
     machine = Machine(real.model, compiled=True, earlier_states=tuple(real.states))
     for own, original in zip(machine.bindings, real.bindings, strict=True):
@@ -90,7 +90,7 @@ def _first_steps(
             factor.traced &= bool(real.bindings[factor.hook.number].code)  # else it was left out
     state.restore_slots(machine, start)
     state.seed_streams(machine, seed, 0)
-    core, outcomes, deadline = machine.core, list[Outcome](), monotonic() + SECONDS
+    core, outcomes, deadline = machine.core, list[StepResult](), monotonic() + SECONDS
     core.most_nodes = core.patience = MAX_SLOTS
 
     def work() -> None:
@@ -119,12 +119,10 @@ class _OutOfTime(BaseException):
     pass
 
 
-def _observe(machine: Machine) -> Outcome:
+def _observe(machine: Machine) -> StepResult:
     core, array = machine.core, machine.memory.array
-    ends, dead = (
-        array(core.ends)[: 2 * core.edge_slots],
-        array(core.dead)[: (core.node_slots + 7) // 8],
-    )
+    ends = array(core.ends)[: 2 * core.edge_slots]
+    dead = array(core.dead)[: (core.node_slots + 7) // 8]
     states = (array(one.values)[: core.node_slots] for one in machine.states.values())
     sizes = [core.node_slots, core.stream.counter]
     return [np.array(values) for values in (sizes, ends, dead, array(core.counts), *states)]

@@ -98,7 +98,7 @@ def _evaluate(
 
 
 def _try_both_ways(binding: Binding, core: Core, rows: NDArray[np.int64]) -> None:
-    def outcome(compiled: bool) -> trial.Outcome:
+    def outcome(compiled: bool) -> trial.StepResult:
         try:
             return [_evaluate(binding, core, rows, compiled)]
         except Exception as error:

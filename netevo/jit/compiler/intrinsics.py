@@ -70,15 +70,9 @@ def _is_index(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
     return builder.icmp_unsigned("<", *arguments)
 
 
-def _type_whole(value: Any) -> Any:
-    if not isinstance(getattr(value, "type", value), types.Integer):  # or None
-        raise errors.TypingError(f"an id or a count must be a whole number, not {value}")
-    return signature(types.int64, types.int64)
-
-
-@intrinsic(primitives.whole, _type_whole)
+@intrinsic(primitives.whole, lambda _: signature(types.int64, types.int64))
 def _whole(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
-    return arguments[0]
+    return arguments[0]  # the hook's own code has checked its type
 
 
 def _type_window(buffer: Any, *_: Any) -> Any:

@@ -27,7 +27,7 @@ class Field(NamedTuple):
 
 
 class StructPointer(types.Type):
-    """A pointer to a struct or a record. It is not reference counted."""
+    """A pointer to a struct. It is not reference counted."""
 
     def __init__(self, label: str) -> None:
         self.label = label
@@ -123,8 +123,6 @@ class PointerAttributes(templates.AttributeTemplate):
     def generic_resolve(self, reference: StructPointer, name: str) -> Any:
         if name in reference.fields:
             return reference.fields[name].type
-        if name in reference.properties:
-            return reference.properties[name].signature((reference,), {}).return_type
         if name in reference.methods:
             return types.BoundFunction(reference.methods[name].template, reference)
         return None
@@ -134,55 +132,41 @@ class PointerAttributes(templates.AttributeTemplate):
 def get_attribute(
     context: Any, builder: Any, reference: StructPointer, value: Any, name: str
 ) -> Any:
-    if name in reference.properties:
-        getter = reference.properties[name]
-        return getter.lower(context, builder, getter.signature((reference,), {}), [value])
     field = reference.fields[name]
     return field.load(context, builder, displace(builder, value, field.offset))
 
 
 @lower_setattr_generic(StructPointer)
 def set_attribute(context: Any, builder: Any, sig: Any, arguments: Any, name: str) -> None:
-    field = sig.args[0].fields.get(name)
-    if field is None or field.cell is None:
-        raise NotImplementedError(f"it assigns to the attribute {name}")
+    field = sig.args[0].fields[name]
     address = displace(builder, arguments[0], field.offset)
     field.cell.store(context, builder, address, arguments[1], sig.args[1])
 
 
-def _index_template(operation: Any, method: str) -> None:
-    """Type and lower `x[i]` or `x[i] = v`: for items, or through the class's own method."""
+@templates.infer_global(operator.getitem)
+@templates.infer_global(operator.setitem)
+class ItemAccess(templates.AbstractTemplate):
+    def generic(self, arguments: Any, keywords: Any) -> Any:
+        reference = arguments[0]
+        if not isinstance(reference, StructPointer) or reference.item is None:
+            return None
+        if len(arguments) == 2:
+            return signature(reference.item.type, reference, types.int64)
+        return signature(types.none, reference, types.int64, reference.item.type)
 
-    @templates.infer_global(operation)
-    class Template(templates.AbstractTemplate):
-        def generic(self, arguments: Any, keywords: Any) -> Any:
-            reference = arguments[0]
-            if not isinstance(reference, StructPointer):
-                return None
-            if method in reference.methods:
-                return reference.methods[method].signature(arguments, keywords).replace(pysig=None)
-            if reference.item is None or not isinstance(arguments[1], types.Integer):
-                return None
-            if operation is operator.getitem:
-                return signature(reference.item.type, reference, types.int64)
-            return signature(types.none, reference, types.int64, reference.item.type)
 
-    @lower_builtin(operation, StructPointer, types.VarArg(types.Any))
-    def lower(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
-        reference = sig.args[0]
-        if method in reference.methods:
-            return reference.methods[method].lower(context, builder, sig, arguments)
-        address = item_address(builder, reference, *arguments[:2])
-        if operation is operator.getitem:
-            return reference.item.load(context, builder, address)
-        reference.item.cell.store(context, builder, address, arguments[2], sig.args[2])
-        return context.get_dummy_value()
+@lower_builtin(operator.getitem, StructPointer, types.Integer)
+def get_item(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+    return sig.args[0].item.load(context, builder, item_address(builder, sig.args[0], *arguments))
+
+
+@lower_builtin(operator.setitem, StructPointer, types.Integer, types.Any)
+def set_item(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+    address = item_address(builder, sig.args[0], *arguments[:2])
+    sig.args[0].item.cell.store(context, builder, address, arguments[2], sig.args[2])
+    return context.get_dummy_value()
 
 
 @lower_cast(StructPointer, StructPointer)
 def keep_pointer(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     return value
-
-
-_index_template(operator.getitem, "__getitem__")
-_index_template(operator.setitem, "__setitem__")

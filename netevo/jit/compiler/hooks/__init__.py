@@ -12,7 +12,7 @@ from netevo.core.network import Network
 from netevo.core.node_view import NodeView, ThisNode, as_weight
 from netevo.jit.compiler.hooks import calls, numbers
 from netevo.jit.compiler.hooks.emitter import Emitter, Findings, Unreachable, Value
-from netevo.jit.compiler.translate import ENGINE
+from netevo.jit.compiler.translate import struct_type
 from netevo.jit.hook_code import HookCode, Uncompilable
 from netevo.jit.kinds import INT, Address
 
@@ -37,8 +37,8 @@ def translate(hook_code: HookCode, names: tuple[str, ...], is_weight: bool, symb
 def _emit_entry(out: Emitter, hook_code: HookCode, names: tuple[str, ...]) -> None:
     mechanism, net, node = ((word,) for word in out.arguments)
     given = {
-        "net": Value(Address(ENGINE.struct_type(NodeView if out.is_weight else Network)), net),
-        "node": Value(Address(ENGINE.struct_type(ThisNode)) if out.is_weight else INT, node),
+        "net": Value(Address(struct_type(NodeView if out.is_weight else Network)), net),
+        "node": Value(Address(struct_type(ThisNode)) if out.is_weight else INT, node),
     }
     arguments = [Value(Address(hook_code.shape), mechanism)] * (hook_code.owner is not None)
     result = calls.inline(out, hook_code.function, [*arguments, *map(given.__getitem__, names)], {})

@@ -19,7 +19,7 @@ from netevo.jit.compiler.hooks import constants, numbers, samples, through_numba
 from netevo.jit.compiler.hooks.emitter import POINTER, Emitter, Refusal, Unreachable, Value, record
 from netevo.jit.compiler.hooks.rules import RULES, CompiledOnly, emits, is_fixed_tuple
 from netevo.jit.compiler.references import WORD, StructPointer
-from netevo.jit.compiler.translate import ENGINE, Unit
+from netevo.jit.compiler.translate import Unit, struct_type
 from netevo.jit.convention import raise_pending
 from netevo.jit.handovers import as_float, throw
 from netevo.jit.hook_code import UsedFields
@@ -117,7 +117,7 @@ def _member_of_self(out: Emitter, owner: Value, name: str) -> Value:
     if isinstance(kind, Address):
         column = OwnColumn if out.is_weight else Column
         struct = {"kernel": Sampler, "state": column}.get(kind.target)
-        kind = Address(ENGINE.struct_type(struct) if struct else shape.values[name])
+        kind = Address(struct_type(struct) if struct else shape.values[name])
     return out.input(kind, owner.words[0], shape.offset(name))
 
 

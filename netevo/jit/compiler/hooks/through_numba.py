@@ -16,7 +16,7 @@ from netevo.jit.compiler.hooks import samples
 from netevo.jit.compiler.hooks.emitter import DOUBLE, Emitter, Refusal, Require, Value, record
 from netevo.jit.compiler.hooks.rules import COMPARISONS, is_fixed_tuple
 from netevo.jit.compiler.references import WORD
-from netevo.jit.compiler.translate import ENGINE
+from netevo.jit.compiler.translate import callee
 from netevo.jit.kinds import BOOL, FLOAT, INT, NEVER, NONE, Array, Kind, Known, Record, Scalar
 
 
@@ -104,7 +104,7 @@ def call(out: Emitter, function: Any, given: list[Value], named: dict[str, Value
     if function in MATH and function not in (math.gcd, math.ldexp):
         argument_types = [types.float64] * len(passed)
     try:
-        compiled = ENGINE.unit(_kernel(_corrected(function, expected), pattern, (*named,))).compile(
+        compiled = callee(_kernel(_corrected(function, expected), pattern, (*named,))).compile(
             (*argument_types,)
         )
     except Exception:  # numba lacks this combination of types, and reports that in many ways
@@ -127,7 +127,7 @@ def call(out: Emitter, function: Any, given: list[Value], named: dict[str, Value
         ):
             # Infinity and NaN are where NumPy warns, `math` raises and numba may do neither.
             check: Any = _is_finite if result_type == types.float64 else _is_all_finite
-            is_finite = run(out, ENGINE.unit(check).compile((result_type,)), [result])[1]
+            is_finite = run(out, callee(check).compile((result_type,)), [result])[1]
             with out.builder.if_then(out.builder.not_(is_finite), likely=False):
                 out.release(from_numba(out, kind, result_type, result))
             require(is_finite)
@@ -266,9 +266,7 @@ def _kernel(function: Any, pattern: tuple[Any, ...], keywords: tuple[str, ...]) 
 def on_machine_numbers(out: Emitter, function: Callable[..., Any], *numbers: Any) -> Any:
     """numba's result for words and doubles, where the caller has ruled out any error."""
     kinds = tuple(types.float64 if number.type == DOUBLE else types.int64 for number in numbers)
-    return run(
-        out, ENGINE.unit(_kernel(function, (None,) * len(kinds), ())).compile(kinds), numbers
-    )[1]
+    return run(out, callee(_kernel(function, (None,) * len(kinds), ())).compile(kinds), numbers)[1]
 
 
 def run(out: Emitter, compiled: Any, arguments: Any) -> tuple[Any, Any]:
