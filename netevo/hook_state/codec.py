@@ -55,6 +55,8 @@ class HookState:
 
 
 class Encoder:
+    """Builds a `HookState` from the holders that have changed."""
+
     def __init__(self, reach: Reach, outdated: set[int]) -> None:
         """The objects in `outdated` are no longer as their paths would give them."""
         self.state = HookState()
@@ -202,6 +204,8 @@ def _holders(value: Any) -> list[Holder]:
 
 
 class Decoder:
+    """Writes a `HookState` into the objects that a walk has found."""
+
     def __init__(self, state: HookState, reach: Reach) -> None:
         self._state, self._reach = state, reach
         self._new: dict[int, Any] = {}

@@ -63,14 +63,14 @@ def code_digest(model: Composition, code: list[Any]) -> str:
 
 
 def value_digest(value: Any) -> str:
-    """The same for a function, or any other value."""
+    """A digest of a function or any other value, with all that it can read."""
     found: list[Link] = [("value", value)]
     with undone_for(found):
         return Digests(Reach(found)).of(value)
 
 
 class Digests:
-    """They are the same in any process, so none depends on an address or on hashing."""
+    """Digests of what a walk found. They use no address or hash, so all processes agree."""
 
     def __init__(self, reach: Reach) -> None:
         self._reach = reach

@@ -7,7 +7,6 @@ walk holds good for as long as their names lead to the same objects, or to any c
 from __future__ import annotations
 
 import inspect
-import operator
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from types import FunctionType, ModuleType
@@ -74,8 +73,7 @@ class _KnownWalk:
 
     def holds_for(self, parts: Sequence[Part]) -> bool:
         """Whether a new walk, from mechanisms of the same classes, would find the same."""
-        now = self._objects_named(parts)
-        is_same = len(now) == len(self._objects) and all(map(operator.is_, now, self._objects))
+        is_same = holders.are_identical(self._objects_named(parts), self._objects)
         return is_same and all(map(_has_constants, self.containers.holders.values()))
 
     def _objects_named(self, parts: Sequence[Part]) -> list[Any]:

@@ -7,6 +7,7 @@ import io
 import operator
 import pickle
 from collections import OrderedDict, deque
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import repeat
 from types import MemberDescriptorType
@@ -20,9 +21,9 @@ SEQUENCES = (list, deque, bytearray, array.array)
 
 
 class Holder:
-    """`key` is the same for every view of the same thing.
+    """A view of `target`, or of its variable `name`. Views of the same thing have one `key`.
 
-    Values are compared by identity, which tells a user's own assignment from what a run left.
+    Objects are compared by identity, which tells a user's own assignment from what a run left.
     """
 
     def __init__(self, target: Any, name: str = "") -> None:
@@ -36,7 +37,7 @@ class Holder:
         raise NotImplementedError
 
     def equal(self, first: Any, second: Any) -> bool:
-        return len(first) == len(second) and all(map(operator.is_, first, second))
+        return bool(first == second)
 
     def revert(self, left: Any, before: Any) -> None:
         """Go from `left` back to `before`, but keep whatever has been changed since."""
@@ -58,7 +59,7 @@ class Keyed(Holder):
     """Its contents are a dict."""
 
     def equal(self, first: Any, second: Any) -> bool:
-        return super().equal(first.values(), second.values()) and list(first) == list(second)
+        return are_identical(first.values(), second.values()) and list(first) == list(second)
 
     def _merge(self, now: Any, left: Any, before: Any) -> Any:
         def value(key: Any) -> Any:
@@ -177,7 +178,7 @@ class Items(Holder):
 
     def equal(self, first: Any, second: Any) -> bool:
         is_packed = isinstance(self.target, array.array)
-        return bool(first == second) if is_packed else super().equal(first, second)
+        return bool(first == second) if is_packed else are_identical(first, second)
 
     def _merge(self, now: Any, left: Any, before: Any) -> Any:
         if not len(now) == len(left) == len(before):
@@ -228,9 +229,6 @@ class Cache(Holder):
     def write(self, contents: Any) -> None:
         self.target.cache_clear()
 
-    def equal(self, first: Any, second: Any) -> bool:
-        return bool(first == second)
-
     def revert(self, left: Any, before: Any) -> None:
         self.write(before)
 
@@ -248,9 +246,6 @@ class Position(Holder):
         if contents and not self.target.closed:
             self.target.seek(*contents)
 
-    def equal(self, first: Any, second: Any) -> bool:
-        return bool(first == second)
-
 
 class Tree(Holder):
     """A large table of built-in values, with all that is inside it.
@@ -265,9 +260,6 @@ class Tree(Holder):
         if contents:
             _refill(self.target, pickle.loads(contents), set())
 
-    def equal(self, first: Any, second: Any) -> bool:
-        return bool(first == second)
-
 
 class _PlainPickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
@@ -275,6 +267,7 @@ class _PlainPickler(pickle.Pickler):
 
 
 def plain_pickle(value: Any) -> bytes | None:
+    """A pickle of a value that is made of built-in types alone, or else None."""
     file = io.BytesIO()
     try:
         _PlainPickler(file).dump(value)
@@ -294,6 +287,11 @@ def _refill(target: Any, model: Any, used: set[int]) -> Any:
         model[: len(target)] = map(_refill, target, model, repeat(used))
     container_holders(target)[0].write(model)
     return target
+
+
+def are_identical(first: Collection[Any], second: Collection[Any]) -> bool:
+    """Whether they hold the very same objects, in the same order."""
+    return len(first) == len(second) and all(map(operator.is_, first, second))
 
 
 def attributes_of(value: Any) -> dict[str, Any]:

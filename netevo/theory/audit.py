@@ -76,7 +76,7 @@ class AuditedHook:
         return bool(original.change or original.doubt(original.hands_on_net))
 
     def _given_function(self, author: type) -> str | None:
-        """A field that the hook calls, with another function than the rates' author put there."""
+        """A field whose default function the user has replaced, if only this hook calls it."""
         for field in getattr(author, "__attrs_attrs__", ()):
             value = getattr(self.part.mechanism, field.name, None)
             is_given = callable(value) and field.init and value is not field.default
@@ -100,6 +100,7 @@ def _is_code(name: str, member: Any) -> bool:
 
 
 def all_bundled(parts: Iterable[Part]) -> bool:
+    """Whether every mechanism is one of netevo's own."""
     bundled = loading.default().bundled_mechanisms
     return all(part.kind is bundled.get(part.name) for part in parts)
 
@@ -117,8 +118,11 @@ def keeps_behaviour(part: Part, cls: type) -> bool:
 
 
 def audit(model: Composition, ledger: Ledger) -> list[NoTheory]:
-    """A refusal for each hook that the theory has not seen. Stale promises leave the ledger."""
-    if all_bundled(model.parts):  # their tests answer for them, and reading code takes time
+    """A refusal for each hook that the rates do not cover.
+
+    What inherited rates declared about a weight that has since been replaced leaves the ledger.
+    """
+    if all_bundled(model.parts):  # tests check their rates, and reading code takes time
         return []
     acting = [
         AuditedHook(p, name)
@@ -205,7 +209,7 @@ def _unsteady(weight: AuditedHook, acting: list[AuditedHook], ledger: Ledger) ->
 
 
 def _shared_states(model: Composition, weights: list[AuditedHook]) -> Iterator[str]:
-    """Each weight's states are sampled on their own, from its own hook and its own defaults."""
+    """A refusal for each shared state, since the theory samples a weight's states on their own."""
     weighing = [hook.part.name for hook in weights]
     for part, other in permutations(model.parts, 2):
         for name in sorted(part.states.keys() & other.states.keys()):

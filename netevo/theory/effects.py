@@ -84,7 +84,10 @@ class Effects(Reach):
         return min((f"net.{name}" for name in self._asked_of_net & _CHANGES), default=None)
 
     def doubt(self, net_is_loose: bool) -> str | None:
-        """Why the hook may change the network all the same, if `net` can go by other names."""
+        """Why the hook may change the network, though it has no plain call that does.
+
+        `net_is_loose` says that some hook passes `net` on, so that it may go by other names.
+        """
         names = self._names | self._attributes
         if hidden := (self._names & _ANYTHING) | (self._asked_of_net - _LOOKS):
             return f"uses {min(hidden)}"

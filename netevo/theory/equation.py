@@ -44,6 +44,7 @@ class Equation:
         return [w for term in self.terms for w in (term.weight, term.times) if w]
 
     def seen_as(self, degree: str, reader: str) -> tuple[int, int]:
+        """Another kind of degree in terms of k, for the mechanism `reader`. See `view`."""
         if degree not in self.view:
             raise NoTheory(
                 f"--{reader} reads the {DEGREE_NAMES[degree]}, "
@@ -137,6 +138,7 @@ def _acting(term: RateTerm, ledger: Ledger) -> Weight | None:
 
 
 def is_targeted(term: RateTerm) -> bool:
+    """Whether a deletion favours some nodes or edges."""
     if term.weight is None:
         return False
     kernel = term.weight.kernel

@@ -29,10 +29,13 @@ _UNBOUNDED = 1e4  # a quantity past this at the end of the search is taken to ha
 
 @attrs.frozen(repr=False)
 class Solution(Result, Generic[M]):
-    """The `values` of `parameter` that bring `quantity` to `target`, nearest the model's first.
+    """The `values` of `parameter` that give the target, nearest the model's own first.
 
-    If there is none, `value` and `model` are None. `reachable` is the lowest and highest value of
-    the quantity over the parameter's range (either may be a limit), or None if it never exists.
+    Attributes:
+        quantity, target: "gamma" or "mean_degree", and the value wanted for it.
+        reachable: The lowest and highest value of the quantity over the parameter's range (either
+            may be a limit), or None if it never exists.
+        model: The model with `value` put in, if there is one.
     """
 
     parameter: str
@@ -44,6 +47,7 @@ class Solution(Result, Generic[M]):
 
     @property
     def value(self) -> float | None:
+        """The first of the `values`, or None."""
         return self.values[0] if self.values else None
 
     def to_dict(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
@@ -12,9 +12,6 @@ from netevo.errors import InputError
 from netevo.support.results import Result, Section
 from netevo.theory.equation import DEGREE_NAMES
 from netevo.theory.law import Floats, Law, NoTheory
-
-if TYPE_CHECKING:
-    pass
 
 LARGEST_K = 10**6
 SIMPLE_CAVEAT = (
@@ -47,6 +44,16 @@ class TheoryEntry:
     It applies to a model whose acting mechanisms (those with a rate above 0) are all of
     `mechanisms` and any of `optional`, and that passes `when`. `when` and `critical` receive
     those mechanisms by flag name, and the prediction so far.
+
+    Attributes:
+        label, source: A short name, and where the result is published.
+        table, row: Its place in the paper's tables, if it has one.
+        formula: gamma as text, or the form of the distribution where there is no power law.
+        k0, range: The shift of the power law, and where the formula holds, as text.
+        where: What the symbols mean, beyond the mechanisms' own keys.
+        directed: Whether it is about directed models, or undirected ones.
+        critical: Gives any of a prediction's `a_c`, `a_c_star`, `r_c` and `threshold`.
+        example: Values by flag and key, which `netevo validate` simulates.
 
     Attributes:
         label, source: What the model is called, and where the closed form was published.
@@ -88,8 +95,17 @@ class TheoryEntry:
 class Prediction(Result):
     """The degree distribution of a large network. What is undefined or infinite is None.
 
-    If it is not `available`, or not `exact`, `reasons` says why. For a directed model it is about
-    one `degree` (the in-degree if possible), and `directions` holds each one that has a theory.
+    Attributes:
+        model, label: The model, and its ingredients in short, such as "Pe+Dn".
+        phase: The form of the distribution in a word, such as "power-law", or why there is none.
+        reasons: Why it is not `available`, or not `exact`.
+        degree: Which degree it is about. In a directed model, the in-degree if possible.
+        directions: In a directed model, the prediction for each degree that has a theory.
+        law: The solution of the rate equation.
+        entry: The closed form in the registry that applies.
+        a_c, a_c_star: The a/b at which the power law ends, and up to which gamma is at most 3.
+        r_c: The rate of node deletion above which gamma exceeds 3 for any a.
+        threshold: A parameter, and its value at which the power law ends.
 
     Attributes:
         model, label: The model, and its ingredients, as in `Pe+Dn`.
@@ -118,10 +134,12 @@ class Prediction(Result):
 
     @property
     def available(self) -> bool:
+        """Whether there is a predicted distribution."""
         return self.law is not None
 
     @property
     def exact(self) -> bool:
+        """Whether it is exact for a large network."""
         return self.available and not self.reasons
 
     @property
@@ -131,10 +149,12 @@ class Prediction(Result):
 
     @property
     def mean_degree(self) -> float | None:
+        """The mean degree of a large network."""
         return self.law.mean_degree if self.law else None
 
     @property
     def gamma(self) -> float | None:
+        """The exponent of the power law."""
         return self.law.gamma if self.law else None
 
     @property
@@ -163,22 +183,27 @@ class Prediction(Result):
 
     @property
     def table(self) -> int | None:
+        """The paper's table that holds the `entry`."""
         return self.entry.table if self.entry else None
 
     @property
     def row(self) -> int | None:
+        """The `entry`'s row in that table."""
         return self.entry.row if self.entry else None
 
     @property
     def formula(self) -> str | None:
+        """The `entry`'s closed form for gamma, as text."""
         return self.entry.formula if self.entry else None
 
     @property
     def range(self) -> str | None:
+        """Where that formula holds, as text."""
         return (self.entry.range or None) if self.entry else None
 
     @property
     def source(self) -> str | None:
+        """Where that formula is published."""
         return (self.entry.source or None) if self.entry else None
 
     @property

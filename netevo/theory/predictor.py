@@ -81,7 +81,7 @@ def _label(model: Composition, ledger: Ledger) -> str:
 
 
 def _declared_refusals(ledger: Ledger) -> list[NoTheory]:
-    """A mechanism names a phase for itself, and others in the model may overturn that."""
+    """The mechanisms' own refusals. Each loses its phase if other mechanisms may change that."""
     born, deleted = ledger.turnover
     refusals = []
     for name, refusal in ledger.refusals.items():

@@ -51,6 +51,8 @@ class RateTerm:
 
 @attrs.frozen
 class Birth:
+    """New nodes: `rate` a step, with the chance of each out-degree. See `Rates.add_nodes`."""
+
     rate: float
     outgoing: Mapping[int, float]
     incoming: int
