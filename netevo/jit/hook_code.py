@@ -51,9 +51,8 @@ class UsedFields:
 
     def offset(self, name: str = "") -> int:
         """In words, within the record that `records.pack` lays out. By default, its end."""
-        return sum(
-            self.kinds[before].width for before in itertools.takewhile(name.__ne__, self.kinds)
-        )
+        before = itertools.takewhile(lambda other: other != name, self.kinds)
+        return sum(self.kinds[other].width for other in before)
 
 
 def _kind_of_field(value: Any) -> Kind | None:
@@ -140,9 +139,8 @@ class HookCode:
         self.attributes |= found.attributes
         self.changes |= found.stored
         self._note(found.digest)
-        self._lines.update(
-            os.fsencode(os.path.basename(function.__code__.co_filename)) + found.lines
-        )
+        file = os.path.basename(function.__code__.co_filename)
+        self._lines.update(os.fsencode(file) + found.lines)
         line = function.__code__.co_firstlineno
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         arguments = ((Reference(("a default argument",), line), value) for value in defaults)

@@ -165,7 +165,5 @@ def _decode_scalar(kind: Kind, words: Sequence[int]) -> Any:
     if cls is str:
         return _texts[words[0]]
     if issubclass(cls, float | complex | np.floating):
-        return cls(
-            *struct.unpack("d" * kind.width, struct.pack("q" * kind.width, *words[: kind.width]))
-        )
+        return cls(*(struct.unpack("d", struct.pack("q", word))[0] for word in words[: kind.width]))
     return cls(words[0] % 2**64 if issubclass(cls, np.unsignedinteger) else words[0])

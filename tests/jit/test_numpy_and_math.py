@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from netevo.jit.compiler.hooks import through_numba as table
+from netevo.jit.compiler.hooks import numpy_functions as table
 
 SPECIAL = np.array([math.nan, -math.inf, 0.0, -0.0, math.inf, 1e308])
 INPUTS = [

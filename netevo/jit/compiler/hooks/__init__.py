@@ -6,8 +6,6 @@ value; and `calls` compiles each operation by a rule written for those types. Th
 rule. A rule covers the ordinary cases, and hands any other over to Python at run time.
 """
 
-from numba.core import types
-
 from netevo.core.network import Network
 from netevo.core.node_view import NodeView, ThisNode, as_weight
 from netevo.jit.compiler.hooks import calls, numbers
@@ -42,14 +40,10 @@ def _emit_entry(out: Emitter, hook_code: HookCode, names: tuple[str, ...]) -> No
     }
     arguments = [Value(Address(hook_code.shape), mechanism)] * (hook_code.owner is not None)
     result = calls.inline(out, hook_code.function, [*arguments, *map(given.__getitem__, names)], {})
-    convention = out.context.call_conv
-    if out.is_weight:
-        weight = numbers.to_float(out, result, as_weight)
-        out.release(result)
-        convention.return_value(
-            out.builder, out.context.get_return_value(out.builder, types.float64, out.real(weight))
-        )
+    weight = numbers.to_float(out, result, as_weight) if out.is_weight else None
+    out.release(result)
+    if weight:
+        out.context.call_conv.return_value(out.builder, out.real(weight))
     else:
-        out.release(result)
-        convention.return_native_none(out.builder)
+        out.context.call_conv.return_native_none(out.builder)
     raise Unreachable

@@ -12,7 +12,13 @@ from numba.core.dispatcher import Dispatcher
 
 from netevo.introspection.bytecode import MISSING
 from netevo.introspection.ownership import helper_function
-from netevo.jit.compiler.hooks import constants, objects, samples, through_numba
+from netevo.jit.compiler.hooks import (
+    constants,
+    numpy_functions,
+    objects,
+    samples,
+    through_numba,
+)
 from netevo.jit.compiler.hooks.emitter import Emitter, Refusal, Value, record
 from netevo.jit.compiler.hooks.frames import Frame, Inner, Variables
 from netevo.jit.compiler.hooks.library import arrays, lists, scalars, sequences, sets
@@ -28,7 +34,7 @@ OPERATORS = {
     operator.neg, operator.pos, operator.invert, operator.not_, operator.index, operator.contains,
     operator.getitem, operator.setitem, operator.delitem,
     abs, bool, int, float, round, pow, divmod, len, range, slice,
-    math.floor, math.ceil, math.trunc, *through_numba.MATH,
+    math.floor, math.ceil, math.trunc, *numpy_functions.MATH,
 }  # fmt: skip
 
 
@@ -53,7 +59,7 @@ def _call(out: Emitter, callee: Value, given: list[Value], named: Variables) -> 
         return _inline_inner(out, function, given, named)
     if function is print:
         return objects.write_print(out, given, named)
-    if function in RULES or function in OPERATORS or through_numba.is_pure(function):
+    if function in RULES or function in OPERATORS or numpy_functions.is_pure(function):
 
         def apply(*values: Value) -> Value:
             by_name = dict(zip(named, values[len(given) :], strict=True))
@@ -64,9 +70,8 @@ def _call(out: Emitter, callee: Value, given: list[Value], named: Variables) -> 
         return out.cases(
             given, lambda *one: through_numba.call_decorated(out, function, one, named)
         )
-    if helper := helper_function(
-        function, out.hook_code.home if out.frames[-1].is_plugin else "netevo"
-    ):
+    home = out.hook_code.home if out.frames[-1].is_plugin else "netevo"
+    if helper := helper_function(function, home):
         return inline(out, helper, given, named)
     if isinstance(function, type) and (made := objects.construct(out, function, given, named)):
         return made
@@ -136,8 +141,8 @@ def _fold(out: Emitter, function: Any, given: list[Value]) -> Value | None:
 def _without_rule(out: Emitter, function: Any, given: list[Value], named: Variables) -> Value:
     """Python can still do it at run time, if it is sure to fail or is about numbers and arrays."""
     kinds = [value.kind for value in (*given, *named.values())]
-    if function in OPERATORS or through_numba.is_pure(function):
-        if through_numba.is_pure(function) or _is_numeric(function, kinds):
+    if function in OPERATORS or numpy_functions.is_pure(function):
+        if numpy_functions.is_pure(function) or _is_numeric(function, kinds):
             return through_numba.call(out, function, given, named)
         errors = samples.outcomes(function, given, named)
         if all(isinstance(error, TypeError) for error in errors):

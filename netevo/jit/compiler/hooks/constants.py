@@ -35,11 +35,7 @@ def of(out: Emitter, value: Any) -> Value:
     if isinstance(kind, Series) and cls is tuple and len(value) > LONGEST_RECORD:
         rows = np.array([Codec().encode(kind.item, item) for item in value], np.int64)
         return Value(kind, (_address(out, rows), WORD(len(rows)), WORD(rows.strides[0])))
-    if (
-        cls is frozenset
-        and len(value) < 100
-        and all(type(item) in (int, float, str) for item in value)
-    ):
+    if cls is frozenset and len(value) < 100 and set(map(type, value)) <= {int, float, str}:
         return record(frozenset, [of(out, item) for item in sorted(value, key=repr)])
     if cls is tuple or is_plain_named_tuple(cls):
         return record(cls, [of(out, item) for item in value])

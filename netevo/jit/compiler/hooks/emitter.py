@@ -282,22 +282,17 @@ class Emitter:
         """Have Python make this call. With a `result` of NEVER, the call must raise."""
         given, builder = record(tuple, arguments), self.builder
         self.owns_arrays |= owns_memory(result)
-        if max(given.kind.width, result.width) > HANDOVER_WORDS:
+        if (width := max(given.kind.width, result.width)) > HANDOVER_WORDS:
             raise Refusal("it passes a very long tuple")
         name = f"{self.function.name} {len(self.handovers)}"
         number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
         file, line = Path(self.place[0]).name, self.place[1]
         self.handovers[number] = Handover(function, given.kind, (*keywords,), result, file, line)
-        slots = [
-            builder.gep(self._exchange, [WORD(n)])
-            for n in range(max(len(given.words), result.width))
-        ]
+        slots = [builder.gep(self._exchange, [WORD(n)]) for n in range(width)]
         for word, slot in zip(given.words, slots, strict=False):
             builder.store(word, slot)
-        nothing = POINTER(None)
-        status = self.external(
-            "netevo_perform", STATUS, nothing, nothing, WORD(number), self._exchange
-        )
+        unused = [POINTER(None)] * 2  # the convention's places for a result and an exception
+        status = self.external("netevo_perform", STATUS, *unused, WORD(number), self._exchange)
         status.attributes = ir.FunctionAttributes(["cold"])
         if result == NEVER:
             builder.ret(STATUS(PYTHON_ERROR))

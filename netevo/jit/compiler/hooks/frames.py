@@ -138,10 +138,8 @@ class Frame:
     def _heed_interrupts(self) -> None:
         out, name = self.out, "netevo_stopping"
         flag = out.module.globals.get(name) or llvm.GlobalVariable(out.module, WORD, name)
-        is_set = out.builder.icmp_signed(
-            "!=", out.builder.load_atomic(flag, "monotonic", 8), WORD(0)
-        )
-        with out.builder.if_then(is_set, likely=False):
+        stopping = Value(INT, (out.builder.load_atomic(flag, "monotonic", 8),))
+        with out.builder.if_then(out.bit(stopping), likely=False):
             out.hand_over(obey_stop, [], NONE)
 
     def _keep_only(self, kept: list[Value], owned: list[Value]) -> None:
@@ -277,13 +275,11 @@ class Frame:
             case ir.Expr(op="getitem"):
                 return self._do(operator.getitem, *self._get(source.value, source.index))
             case ir.Expr(op="static_getitem"):
-                return self._do(
-                    operator.getitem, *self._get(source.value), constants.of(out, source.index)
-                )
+                index = constants.of(out, source.index)
+                return self._do(operator.getitem, *self._get(source.value), index)
             case ir.Expr(op="getattr"):
-                return self._do(
-                    attribute_of, *self._get(source.value), constants.known(source.attr)
-                )
+                name = constants.known(source.attr)
+                return self._do(attribute_of, *self._get(source.value), name)
             case ir.Expr(op="exhaust_iter"):
                 count = constants.of(out, source.count)
                 return self._do(iteration.unpack, *self._get(source.value), count)
@@ -295,7 +291,7 @@ class Frame:
                 return self._do(set, record(tuple, self._get(*source.items)))
             case ir.Expr(op="call") if not source.varkwarg:
                 callee, *given = self._get(source.func, *source.args)
-                named = {name: self.variables[variable.name] for name, variable in source.kws}
+                named = {key: self.variables[variable.name] for key, variable in source.kws}
                 if not source.vararg:
                     return self.call(out, callee, given, named)
                 return out.cases(
@@ -304,9 +300,8 @@ class Frame:
         raise Refusal("it uses * or ** in a way that does not compile")
 
     def _cursor(self, items: Value) -> Value:
-        return (
-            items if items.kind.cls is Cursor else record(Cursor, [items, Value(INT, (WORD(0),))])
-        )
+        start = constants.of(self.out, 0)
+        return items if items.kind.cls is Cursor else record(Cursor, [items, start])
 
     def _checked(self, name: str, value: Value) -> Value:
         """A variable's value, or the error if it has none."""

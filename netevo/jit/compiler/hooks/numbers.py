@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -90,9 +91,9 @@ def _cast(out: Emitter, require: Require, value: Value, kind: Kind) -> Value:
     """As calling the type does."""
     builder, is_whole = out.builder, value.kind.cls in WHOLE
     if kind.cls in (bool, np.bool_):
-        truth = (
-            out.bit(value) if is_whole else builder.fcmp_unordered("!=", out.real(value), DOUBLE(0))
-        )
+        if is_whole:
+            return out.from_bit(out.bit(value), kind)
+        truth = builder.fcmp_unordered("!=", out.real(value), DOUBLE(0))
         return out.from_bit(truth, kind)
     if kind.cls in FLOATS:
         return _fit(out, require, as_double(out, value), kind)
@@ -127,22 +128,17 @@ def _unary(out: Emitter, function: Any, value: Value) -> Value | None:
         if function is operator.pos:
             return Value(kind, (word,))
         if value.kind.cls in FLOATS:
-            real = out.real(value)
-            return out.from_real(
-                intrinsic(out, "fabs", real) if function is abs else builder.fneg(real), kind
-            )
+            changed = partial(intrinsic, out, "fabs") if function is abs else builder.fneg
+            return out.from_real(changed(out.real(value)), kind)
         if function is operator.invert:
             is_truth = value.kind.cls is np.bool_
             return _fit(out, require, builder.xor(word, WORD(1 if is_truth else -1)), kind)
         require(builder.icmp_signed("!=", word, WORD(-(2**63))))
-        keeps = builder.and_(
-            ir.IntType(1)(function is abs), builder.icmp_signed(">=", word, WORD(0))
-        )
+        keeps = builder.icmp_signed(">=", word, WORD(0)) if function is abs else ir.IntType(1)(0)
         return _fit(out, require, builder.select(keeps, word, builder.neg(word)), kind)
 
-    return out.guarded(
-        write, lambda: out.hand_over(function, [value], NEVER if kind == INT else kind)
-    )
+    rare_result = NEVER if kind == INT else kind  # for an int, only -2^63 is left
+    return out.guarded(write, lambda: out.hand_over(function, [value], rare_result))
 
 
 @emits(add, sub, mul, truediv, operator.floordiv, operator.mod, *COMPARISONS, *BITWISE)
@@ -163,16 +159,13 @@ def _binary(out: Emitter, function: Any, left: Value, right: Value) -> Value | N
                     require(out.builder.icmp_unsigned("<=", shifted, WORD(2 * EXACT_IN_A_FLOAT)))
         first, second = (_cast(out, require, value, common) for value in pair)
         if common.cls in FLOATS or function is truediv:
-            number = _on_doubles(
-                out, require, function, as_double(out, first), as_double(out, second)
-            )
+            doubles = as_double(out, first), as_double(out, second)
+            number = _on_doubles(out, require, function, *doubles)
         else:
             number = _on_words(out, require, function, first.words[0], second.words[0])
-        return (
-            out.from_bit(number, kind)
-            if function in COMPARISONS
-            else _fit(out, require, number, kind)
-        )
+        if function in COMPARISONS:
+            return out.from_bit(number, kind)
+        return _fit(out, require, number, kind)
 
     # Between Python's own numbers these fail only by an error, so no code need follow.
     must_raise = kind in (INT, FLOAT) and function in (add, sub, mul, truediv)
@@ -269,9 +262,9 @@ def _power(out: Emitter, function: Any, base: Value, exponent: Value) -> Value |
         results = FLOAT
     if common.cls in FLOATS or is_fraction:
         return out.guarded(real, by_python)
-    return out.guarded(
-        whole, lambda: out.guarded(fraction_or_huge, by_python) if common == INT else by_python()
-    )
+    if common == INT:
+        return out.guarded(whole, lambda: out.guarded(fraction_or_huge, by_python))
+    return out.guarded(whole, by_python)
 
 
 def _huge_as_float(out: Emitter, function: Any, value: Value) -> Value:

@@ -3,7 +3,7 @@
 import inspect
 import operator
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -15,7 +15,13 @@ from netevo.core.network import Column
 from netevo.core.node_view import OwnColumn
 from netevo.core.primitives import whole
 from netevo.introspection.bytecode import MISSING
-from netevo.jit.compiler.hooks import constants, numbers, samples, through_numba
+from netevo.jit.compiler.hooks import (
+    bridge,
+    constants,
+    numbers,
+    numpy_functions,
+    samples,
+)
 from netevo.jit.compiler.hooks.emitter import POINTER, Emitter, Refusal, Unreachable, Value, record
 from netevo.jit.compiler.hooks.rules import RULES, CompiledOnly, emits, is_fixed_tuple
 from netevo.jit.compiler.references import WORD, StructPointer
@@ -57,6 +63,7 @@ class Method(NamedTuple):
     function: FunctionType
 
 
+RANGE_FIELDS = ("start", "stop", "step")
 attribute_of = CompiledOnly("attribute")
 
 
@@ -68,41 +75,34 @@ def _attribute(out: Emitter, _: Any, owner: Value, attribute: Value) -> Value | 
     if isinstance(kind, Address):
         member = _member_of_self if isinstance(kind.target, UsedFields) else _member_of_struct
         return member(out, owner, name)
-    if isinstance(owner.constant, ModuleType | np.finfo | np.iinfo) and hasattr(
-        owner.constant, name
-    ):
-        return constants.of(out, getattr(owner.constant, name))
-    fields = (
-        ("start", "stop", "step")
-        if kind.cls in (slice, range)
-        else getattr(kind.cls, "_fields", ())
-    )
+    known = owner.constant
+    if isinstance(known, ModuleType | np.finfo | np.iinfo) and hasattr(known, name):
+        return constants.of(out, getattr(known, name))
+    if any(known is cls for cls in (list, set, np.ndarray)) and name in vars(known):
+        return constants.known(vars(known)[name])
+    fields = getattr(kind.cls, "_fields", RANGE_FIELDS * (kind.cls in (slice, range)))
     if isinstance(kind, Record) and name in fields:
         return out.retain(owner.items[fields.index(name)])
-    if isinstance(kind, Array) and name in ("ndim", "dtype"):
-        return constants.of(out, getattr(kind, name))
-    if isinstance(kind, Array) and name in ("shape", "size"):
-        shape, size = owner.words[2 : 2 + kind.ndim], WORD(1)
-        for word in shape:
-            size = out.builder.mul(size, word)
-        return (
-            Value(INT, (size,))
-            if name == "size"
-            else record(tuple, [Value(INT, (w,)) for w in shape])
-        )
-    if isinstance(kind, Array) and name == "T":
-        shape, strides = owner.words[2 : 2 + kind.ndim], owner.words[2 + kind.ndim :]
-        return out.retain(Value(kind, (*owner.words[:2], *shape[::-1], *strides[::-1])))
-    if any(owner.constant is cls for cls in (list, set, np.ndarray)) and name in vars(
-        owner.constant
-    ):
-        return constants.known(vars(owner.constant)[name])
+    if isinstance(kind, Array) and name in ("ndim", "dtype", "shape", "size", "T"):
+        return _member_of_array(out, owner, name)
     method = inspect.getattr_static(kind.cls, name, MISSING)
-    if method in RULES or through_numba.is_pure(method):
+    if method in RULES or numpy_functions.is_pure(method):
         return out.retain(record(Bound, [constants.known(method), owner]))
     if method is MISSING and isinstance(kind, Scalar):
         return out.hand_over(getattr, [owner, attribute], NEVER)
     raise Refusal(f"{samples.name_of(kind)}.{name} does not compile")
+
+
+def _member_of_array(out: Emitter, array: Value, name: str) -> Value:
+    kind = array.kind
+    shape, strides = array.words[2 : 2 + kind.ndim], array.words[2 + kind.ndim :]
+    if name == "shape":
+        return record(tuple, [Value(INT, (word,)) for word in shape])
+    if name == "size":
+        return Value(INT, (reduce(out.builder.mul, shape, WORD(1)),))
+    if name == "T":
+        return out.retain(Value(kind, (*array.words[:2], *shape[::-1], *strides[::-1])))
+    return constants.of(out, getattr(kind, name))
 
 
 def _member_of_self(out: Emitter, owner: Value, name: str) -> Value:
@@ -159,16 +159,15 @@ def call_engine(out: Emitter, unit: Unit, given: list[Value], named: dict[str, V
     try:
         compiled = unit.compile(kinds)
     except Exception:
-        raise Refusal(
-            f"{samples.describe(unit.function, given[1:], named)} does not compile"
-        ) from None
-    status, result = through_numba.run(out, compiled, values)
+        call = samples.describe(unit.function, given[1:], named)
+        raise Refusal(f"{call} does not compile") from None
+    status, result = bridge.run(out, compiled, values)
     with out.builder.if_then(status.is_error, likely=False), suppress(Unreachable):
         out.hand_over(raise_pending, [], NEVER)  # which adds the hook's line
     result_type = compiled.signature.return_type
-    kind = through_numba.kind_of_result(result_type)
+    kind = bridge.kind_of_result(result_type)
     kind = Series(tuple, INT) if isinstance(kind, Array) else kind  # as `primitives.window` gives
-    return through_numba.from_numba(out, kind, result_type, result)
+    return bridge.from_numba(out, kind, result_type, result)
 
 
 def _engine_argument(out: Emitter, value: Value, annotation: Any) -> tuple[Any, Any]:
@@ -232,9 +231,8 @@ def _identity(out: Emitter, function: Any, *pair: Value) -> Value:
     if kinds == [BOOL, BOOL]:
         symbol = "==" if function is operator.is_ else "!="
         return out.from_bit(out.builder.icmp_signed(symbol, pair[0].words[0], pair[1].words[0]))
-    if not any(
-        kind in (NONE, BOOL) or (isinstance(kind, Known) and kind.cls is not str) for kind in kinds
-    ):
+    is_known = any(isinstance(kind, Known) and kind.cls is not str for kind in kinds)
+    if not (is_known or NONE in kinds or BOOL in kinds):
         raise Refusal("it compares numbers or containers with `is`")
     return constants.of(out, (kinds[0] == kinds[1]) == (function is operator.is_))
 
@@ -246,9 +244,8 @@ def _equality_of_other_things(out: Emitter, function: Any, *pair: Value) -> Valu
     if families == [str, str]:
         codes = [v.words[0] if v.kind == TEXT else WORD(text_code(v.constant)) for v in pair]
         return out.from_bit(out.builder.icmp_signed(numbers.SYMBOLS[function], *codes))
-    is_numpy = any(
-        value.kind.cls in NUMPY_SCALARS for value in pair
-    )  # it would compare item by item
+    # A NumPy number is compared with each item of a sequence.
+    is_numpy = any(value.kind.cls in NUMPY_SCALARS for value in pair)
     if None in families or families[0] == families[1] or (is_numpy and {tuple, list} & {*families}):
         return None
     return constants.of(out, function is operator.ne)

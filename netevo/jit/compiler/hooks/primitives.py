@@ -199,10 +199,10 @@ def new_list(out: Emitter, *items: Value) -> Value:
 @primitive(split=2)
 def make_room(out: Emitter, items: Value, capacity: Value) -> Value:
     """Set how many items a list can hold. That must be no less than it has."""
-    size = out.builder.umul_with_overflow(capacity.words[0], WORD(8 * items.kind.item.width))
-    size = out.builder.select(
-        out.builder.extract_value(size, 1), WORD(-1), out.builder.extract_value(size, 0)
-    )
+    builder, item_size = out.builder, WORD(8 * items.kind.item.width)
+    product = builder.umul_with_overflow(capacity.words[0], item_size)
+    size, overflows = (builder.extract_value(product, place) for place in (0, 1))
+    size = builder.select(overflows, WORD(-1), size)  # which no allocator grants
     out.set_header(items, ITEMS, _allocate(out, out.header(items, ITEMS), size))
     out.set_header(items, CAPACITY, capacity.words[0])
     return NOTHING
@@ -214,9 +214,8 @@ def push(out: Emitter, items: Value, value: Value) -> Value:
     count = out.header(items, LENGTH)
     is_full = builder.icmp_signed("==", count, out.header(items, CAPACITY))
     with builder.if_then(is_full, likely=False):
-        make_room.function(
-            out, items, Value(INT, (builder.add(builder.mul(count, WORD(2)), WORD(8)),))
-        )
+        capacity = builder.add(builder.mul(count, WORD(2)), WORD(8))
+        make_room.function(out, items, Value(INT, (capacity,)))
     out.store(item_address(out, items, count), words, "list item")
     out.set_header(items, LENGTH, builder.add(count, WORD(1)))
     return NOTHING

@@ -25,9 +25,8 @@ def by_python(
     out: Emitter, function: Any, given: Sequence[Value], named: Mapping[str, Value] = {}
 ) -> Value:
     """Hand a call over to Python, in every case."""
-    return out.hand_over(
-        function, [*given, *named.values()], result_kind(function, given, named), named
-    )
+    result = result_kind(function, given, named)
+    return out.hand_over(function, [*given, *named.values()], result, named)
 
 
 def result_kind(
@@ -156,6 +155,5 @@ def _of(kind: Kind, length: int, most: int | None = None) -> list[Any]:
         return ["text" if cls is str else None]
     if issubclass(cls, float | complex | np.floating):
         return [cls(number) for number in (1.5, 0.5, 0, -2.5)][:most]
-    return [cls(number) for number in (1, 2, 0, 3 if issubclass(cls, np.unsignedinteger) else -1)][
-        :most
-    ]
+    last = 3 if issubclass(cls, np.unsignedinteger) else -1
+    return [cls(number) for number in (1, 2, 0, last)][:most]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from netevo.jit.compiler.hooks import through_numba
+from netevo.jit.compiler.hooks import numpy_functions
 from netevo.jit.compiler.hooks.library.sequences import Plain
 from netevo.jit.compiler.hooks.primitives import casts_safely, in_python, item, not_in_place
 from netevo.jit.compiler.hooks.rules import IN_PLACE, CompiledOnly, FixedTuple, rule
@@ -16,8 +16,8 @@ Real = bool | int | float | np.integer[Any] | np.floating[Any] | np.bool_
 _filled = CompiledOnly("np.array")
 OF_ONE_ARRAY = [
     function
-    for function, most in (through_numba.COMPUTING | through_numba.ARRANGING).items()
-    if most == 1 and through_numba.is_pure(function) and function is not np.concatenate
+    for function, most in (numpy_functions.COMPUTING | numpy_functions.ARRANGING).items()
+    if most == 1 and numpy_functions.is_pure(function) and function is not np.concatenate
 ]
 
 
@@ -202,7 +202,7 @@ def _forward(method: Any, function: Any) -> None:
         return function(array)
 
 
-for _method in through_numba.METHODS:
+for _method in numpy_functions.METHODS:
     if getattr(np, _method.__name__, None) in OF_ONE_ARRAY and _method is not np.ndarray.sort:
         _forward(_method, getattr(np, _method.__name__))
 

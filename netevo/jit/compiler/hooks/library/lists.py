@@ -164,11 +164,8 @@ def _sort(items: list[Any], /, *, reverse: bool = False) -> None:
     size, width, before = length(items), 1, list(items)
     if size > 1 and has_nan(items):
         for position in range(size):
-            put(
-                items,
-                position,
-                item(before, whole_in_python(sorted_position, before, position, reverse)),
-            )
+            source = whole_in_python(sorted_position, before, position, reverse)
+            put(items, position, item(before, source))
         return
     while width < size:
         for start in range(0, size, 2 * width):
