@@ -1,7 +1,5 @@
 """Turns estimates into a model with the mechanisms' own keys, and an interval for each."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -117,12 +115,8 @@ class Assembly:
             offset = _rounded(offset, offset)
             for name in pair:
                 key = _KEYS[name]["offset"]
-                self._set(
-                    name,
-                    key,
-                    offset,
-                    Estimate(self.estimates[name][key], self.intervals[name][key]),
-                )
+                own = Estimate(self.estimates[name][key], self.intervals[name][key])
+                self._set(name, key, offset, own)
 
     def _add_weights(self, selections: Mapping[str, Selection]) -> list[Part]:
         parts = {}

@@ -1,7 +1,5 @@
 """The attachment function as measured, with no formula assumed, beside the fitted one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import attrs

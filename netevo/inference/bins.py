@@ -1,7 +1,5 @@
 """Geometric bins for degrees, ages and runs of picks."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -24,9 +22,6 @@ class Bins:
         self.count = len(edges) - 1
         self.middles: Ints = middles(self.edges[:-1], self.edges[1:])
         self.index: Ints = np.repeat(np.arange(self.count), np.diff(self.edges))
-
-    def rounded(self, values: Ints) -> Ints:
-        return self.middles[self.index[values]]
 
 
 def middles(first: Ints, end: Ints) -> Ints:

@@ -1,7 +1,5 @@
 """What one process picked and what it could have picked: all that its likelihood needs."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import attrs

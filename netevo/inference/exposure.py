@@ -5,9 +5,7 @@ class (degree, age) have one weight, and W per node barely moves within a short 
 So a table of blocks by classes, filled in one pass, stands in for the whole log.
 """
 
-from __future__ import annotations
-
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 from scipy import sparse
@@ -56,7 +54,7 @@ class PickClasses:
         layers = self._ages.count - 1 if self._ages else 1
         self.count = layers * self._width
         self.features = {
-            name: np.tile(bins.rounded(values[examples]), layers)
+            name: np.tile(bins.middles[bins.index[values[examples]]], layers)
             for name, values in degrees.items()
         }
         if self._ages:
@@ -76,7 +74,7 @@ class PickClasses:
         first, end = picks_before[spans.first], picks_before[spans.end]
         met = np.flatnonzero(first < end)
         first, end, kind = first[met], end[met], self._of_span[met]
-        tally = _Tally(1 / timeline.node_counts[moments], blocks, self._width)
+        tally = _tally(1 / timeline.node_counts[moments], blocks, self._width)
         if not self._ages:
             return tally(kind, first, end)
 
@@ -96,26 +94,25 @@ class PickClasses:
         return sparse.hstack(layers, format="csr")
 
 
-class _Tally:
-    """Adds up ranges of picks by block, in a time that does not depend on their lengths."""
+def _tally(
+    shares: Floats, blocks: Ints, width: int
+) -> Callable[[Ints, Ints, Ints], sparse.csr_array]:
+    """A function that adds up ranges of picks by block, as fast for long ranges as for short."""
+    count, total = len(blocks) - 1, np.concatenate([[0], np.cumsum(shares)])
+    block = np.repeat(np.arange(count), np.diff(blocks))
+    at_block_end = total[blocks[block + 1]]
+    rest_of_block, after = at_block_end - total[:-1], at_block_end - total[1:]
+    whole_block = np.diff(total[blocks])
 
-    def __init__(self, shares: Floats, blocks: Ints, width: int) -> None:
-        total = np.concatenate([[0], np.cumsum(shares)])
-        self._block = np.repeat(np.arange(len(blocks) - 1), np.diff(blocks))
-        self._rest_of_block = total[blocks[self._block + 1]] - total[:-1]
-        self._after = total[blocks[self._block + 1]] - total[1:]
-        self._whole_block = np.diff(total[blocks])
-        self._shape = (len(blocks) - 1, width)
+    def table(cells: Ints, weights: Floats | None = None) -> Floats:
+        return np.bincount(cells, weights, count * width).reshape(count, width).astype(np.float64)
 
-    def __call__(self, kind: Ints, first: Ints, end: Ints) -> sparse.csr_array:
-        def table(cells: Ints, weights: Floats | None = None) -> Floats:
-            counts = np.bincount(cells, weights, self._shape[0] * self._shape[1])
-            return counts.reshape(self._shape).astype(np.float64)
-
+    def tally(kind: Ints, first: Ints, end: Ints) -> sparse.csr_array:
         last = end - 1
-        enters = self._block[first] * self._shape[1] + kind
-        leaves = self._block[last] * self._shape[1] + kind
-        exposure = table(enters, self._rest_of_block[first]) - table(leaves, self._after[last])
+        enters, leaves = block[first] * width + kind, block[last] * width + kind
+        exposure = table(enters, rest_of_block[first]) - table(leaves, after[last])
         carried = np.cumsum(table(enters) - table(leaves), axis=0)
-        exposure[1:] += carried[:-1] * self._whole_block[1:, None]
+        exposure[1:] += carried[:-1] * whole_block[1:, None]
         return sparse.csr_array(exposure)
+
+    return tally

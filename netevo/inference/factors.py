@@ -1,7 +1,5 @@
 """Weight plugins as factors in a likelihood, through the hook that also simulates them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
@@ -38,12 +36,10 @@ class TrialWeight:
     def start(self) -> Values:
         return {key: float(self.part.values()[key[1]]) for key in self.free}
 
-    def with_values(self, values: Values) -> Part:
-        return Part.build(self.name, {key[1]: values[key] for key in self.free}, self.part)
-
     def evaluate(self, values: Values, features: Features) -> Floats:
+        part = Part.build(self.name, {key[1]: values[key] for key in self.free}, self.part)
         nodes: dict[str, Any] = dict(features)
-        return weights.evaluate(self.with_values(values).mechanism, **nodes)
+        return weights.evaluate(part.mechanism, **nodes)
 
     def check(self, features: Features) -> None:
         """Raise the error that a run would, if the starting values give a node no valid weight."""
@@ -115,9 +111,8 @@ def _factor(
 
 def _numbers(part: Part) -> dict[str, Parameter]:
     """The keys that can be fitted: real numbers that have a value to start from."""
-    kind: type = type(part.mechanism)
     return {
         key: parameter
-        for key, parameter in parameters(kind).items()
+        for key, parameter in parameters(part.kind).items()
         if parameter.scalar is float and isinstance(part.values().get(key), int | float)
     }

@@ -1,7 +1,5 @@
 """From a network's history to the model that best explains it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, Unpack
 

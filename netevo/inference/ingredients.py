@@ -1,7 +1,5 @@
 """Which of the paper's six ingredients the data support."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import attrs
@@ -58,7 +56,6 @@ def ingredients(events: Split, selections: Mapping[str, Selection]) -> dict[str,
         with_offset, without = (SHIFTED, LINEAR) if "alpha" in form.fixed else (GENERAL, POWER)
         for label, simpler in ((preferential, UNIFORM), (random, without)):
             evidence = selection.gain(process, with_offset, simpler)
-            found[label] = Ingredient(
-                form is not simpler and evidence > OFFSET_COST, count, evidence
-            )
+            is_supported = form is not simpler and evidence > OFFSET_COST
+            found[label] = Ingredient(is_supported, count, evidence)
     return {label: found[label] for label in MEANINGS}

@@ -1,13 +1,11 @@
 """Fits the kernels, and keeps of each only what the data support."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 
 import attrs
 
-from netevo.inference.likelihood import Likelihood, ProcessTerm
+from netevo.inference.likelihood import ProcessTerm
 from netevo.inference.optimum import (
     Interval,
     Key,
@@ -53,10 +51,6 @@ FORMS = {
 }
 
 
-def form_values(process: str, form: Form) -> dict[Key, float]:
-    return {(process, key): float(value) for key, value in form.fixed.items()}
-
-
 class Kernels:
     """The joint likelihood of some processes. Only a weight that they share ties them together.
 
@@ -67,8 +61,20 @@ class Kernels:
     def __init__(self, terms: Mapping[str, ProcessTerm], falling: bool) -> None:
         self.terms, self.falling = dict(terms), falling
         self.factors = list({f.name: f for term in terms.values() for f in term.factors}.values())
-        self.likelihood = Likelihood(self.terms)
         self.widest = {process: FORMS[process][-1] for process in terms}
+        self.size = sum(term.choices.count / term.dispersion for term in terms.values())
+        self._known: dict[tuple[object, ...], float] = {}
+
+    def likelihood(self, values: Values) -> float:
+        """The sum of the terms. Each is computed again only if its own parameters change."""
+        total = 0.0
+        for process, term in self.terms.items():
+            owners = {process, *(factor.name for factor in term.factors)}
+            key = (process, *(item for item in values.items() if item[0][0] in owners))
+            if key not in self._known:
+                self._known[key] = term(values)
+            total += self._known[key]
+        return total
 
     def unknowns(self, forms: Mapping[str, Form]) -> dict[Key, Unknown]:
         free = {key: unknown for factor in self.factors for key, unknown in factor.free.items()}
@@ -83,9 +89,9 @@ class Kernels:
 
     def fit(self, forms: Mapping[str, Form], *starts: Values) -> Optimum:
         """The best fit with these forms, climbing from each start."""
-        fixed = {k: v for p, form in forms.items() for k, v in form_values(p, form).items()}
-        size, free = self.likelihood.size, self.unknowns(forms)
-        fits = [maximise(self.likelihood, size, free, {**start, **fixed}) for start in starts]
+        fixed = {(p, key): float(v) for p, form in forms.items() for key, v in form.fixed.items()}
+        free = self.unknowns(forms)
+        fits = [maximise(self.likelihood, self.size, free, {**start, **fixed}) for start in starts]
         return max(fits, key=lambda found: found.log_likelihood)
 
     def kernel_start(self, process: str) -> Values:
@@ -101,11 +107,10 @@ class Kernels:
         return fits | {widest.name: self.fit(self.widest, start, *ends)}
 
     def interval(self, best: Optimum, key: Key) -> Interval:
-        low, high = interval_of(self.likelihood, self.likelihood.size, best, key)
+        low, high = interval_of(self.likelihood, self.size, best, key)
         if key[1] == "alpha" and key[0] in self.terms:
-            return (low if low > -LARGEST_POWER else -math.inf), (
-                high if high < LARGEST_POWER else math.inf
-            )
+            low = low if low > -LARGEST_POWER else -math.inf
+            high = high if high < LARGEST_POWER else math.inf
         return low, high
 
 
@@ -147,11 +152,8 @@ def select(kernels: Kernels, start: Values) -> Selection:
         start |= {k: v for k, v in tried[process][form.name].values.items() if k[0] == process}
     simplest = kernels.fit(forms, start)
 
-    intervals = {}
     uniform = [process for process, form in forms.items() if form is UNIFORM]
-    for key in full.free:
-        if key[0] not in uniform:
-            intervals[key] = kernels.interval(full, key)
+    intervals = {key: kernels.interval(full, key) for key in full.free if key[0] not in uniform}
     for process in uniform:
         # Offset and power mean nothing without a slope, so bound the slope of 1 + b k instead.
         nearly = kernels.widest | {process: Form("nearly uniform", {"offset": 1, "alpha": 1})}
@@ -167,6 +169,6 @@ def shared_offset(kernels: Kernels, values: Values) -> float | None:
     def tied(point: Values) -> float:
         return kernels.likelihood({**point, internal: point[external]})
 
-    best = maximise(tied, kernels.likelihood.size, {external: OFFSET}, values)
+    best = maximise(tied, kernels.size, {external: OFFSET}, values)
     loss = 2 * (kernels.likelihood(values) - best.log_likelihood)
     return best.values[external] if loss < OFFSET_COST else None

@@ -1,9 +1,7 @@
 """The likelihood of a log's picks, as a function of the parameters of kernels and weights."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -72,7 +70,7 @@ class ProcessTerm:
         outcomes = self.choices.outcomes
         return not (outcomes @ self.weights(values)[: outcomes.shape[1]]).all()
 
-    def with_dispersion(self, values: Values) -> ProcessTerm:
+    def with_dispersion(self, values: Values) -> "ProcessTerm":
         """Measure how much more the pull of degree varies between periods than chance allows.
 
         In the model picks are independent, and the answer is 1. Real picks come in bursts and
@@ -97,22 +95,3 @@ class ProcessTerm:
 def excess(pearson: float, freedom: int) -> float:
     """The ratio of a chi-square statistic to its mean, or 1 if chance explains it."""
     return float(pearson / freedom) if pearson > special.chdtri(freedom, DISPERSION_LEVEL) else 1.0
-
-
-class Likelihood:
-    """The sum of several terms. Each is computed again only if its own parameters change."""
-
-    def __init__(self, terms: Mapping[str, ProcessTerm]) -> None:
-        self.terms = terms
-        self.size = sum(term.choices.count / term.dispersion for term in terms.values())
-        self._known: dict[tuple[object, ...], float] = {}
-
-    def __call__(self, values: Values) -> float:
-        total = 0.0
-        for process, term in self.terms.items():
-            owners = {process, *(factor.name for factor in term.factors)}
-            key = (process, *(item for item in values.items() if item[0][0] in owners))
-            if key not in self._known:
-                self._known[key] = term(values)
-            total += self._known[key]
-        return total

@@ -1,7 +1,5 @@
 """Whether the number of edges that a new node brings varies, and by which law."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a reader of a fit must be told: what the data cannot settle, and where the model fails."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -79,12 +77,8 @@ def on_data(timeline: Timeline, events: Split) -> Iterator[str]:
             "node deletions. That raises r, lowers q, and biases both kernels of deletion."
         )
     widest = timeline.spans.degrees["degree"].max() / timeline.node_counts.max()
-    if (
-        log.simple
-        and not log.exact
-        and widest > DOMINANT_HUB
-        and len(events.external) > len(events.arrivals)
-    ):
+    order_matters = log.simple and len(events.external) > len(events.arrivals)
+    if order_matters and not log.exact and widest > DOMINANT_HUB:
         yield (
             "external: a hub is joined to much of the network, and the order of a newcomer's "
             "picks is unknown, so alpha may be off by more than its interval."
@@ -136,15 +130,12 @@ def misfits(
     table = activity.over_time(PERIODS // 4)
     lengths = np.diff(table["step"], prepend=0)
     for key, name in _RATES.items():
-        roots = np.sqrt(table[key])
+        rate, roots = table[key], np.sqrt(table[key])
         low, high = roots.argmin(), roots.argmax()
         # The root of a Poisson count has a standard deviation of a half.
         noise = np.sqrt(1 / lengths[low] + 1 / lengths[high]) / 2
-        if (
-            roots[high] - roots[low] > 5 * noise
-            and table[key][high] > NOTABLE_RATIO * table[key][low]
-        ):
+        if roots[high] - roots[low] > 5 * noise and rate[high] > NOTABLE_RATIO * rate[low]:
             yield (
-                f"{name} is not steady: it runs from {table[key][low]:.3g} to "
-                f"{table[key][high]:.3g} over the log, and the model uses the mean."
+                f"{name} is not steady: it runs from {rate[low]:.3g} to "
+                f"{rate[high]:.3g} over the log, and the model uses the mean."
             )

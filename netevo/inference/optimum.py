@@ -1,7 +1,5 @@
 """Maximum likelihood within bounds, and profile-likelihood intervals."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 
@@ -9,6 +7,7 @@ import attrs
 import numpy as np
 from scipy import optimize
 
+from netevo.inference.timeline import Floats
 from netevo.support.intervals import profile_interval
 
 Key = tuple[str, str]
@@ -46,7 +45,7 @@ class Optimum:
     free: Mapping[Key, Unknown]
     log_likelihood: float
 
-    def gain_over(self, other: Optimum) -> float:
+    def gain_over(self, other: "Optimum") -> float:
         """The likelihood-ratio statistic against a model within this one."""
         return max(0.0, 2 * (self.log_likelihood - other.log_likelihood))
 
@@ -59,11 +58,11 @@ def maximise(
     if not free:
         return Optimum(start, free, at_start)
 
-    def values(point: np.typing.NDArray[np.float64]) -> Values:
+    def values(point: Floats) -> Values:
         moved = zip(free.items(), point, strict=True)
         return {**start, **{key: unknown.stretch(x) for (key, unknown), x in moved}}
 
-    def loss(point: np.typing.NDArray[np.float64]) -> float:
+    def loss(point: Floats) -> float:
         # The cap keeps the line search going after a step into impossible values.
         return min((at_start - function(values(point))) / size, 100.0)
 

@@ -1,7 +1,5 @@
 """Splits the events of a log into the four elementary processes."""
 
-from __future__ import annotations
-
 import attrs
 import numpy as np
 

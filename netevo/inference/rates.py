@@ -1,7 +1,5 @@
 """How often each process acts: c, m, r, and q with its own m."""
 
-from __future__ import annotations
-
 import math
 
 import attrs
@@ -23,10 +21,6 @@ class Estimate:
 
     value: float
     interval: Interval
-
-    def over(self, divisor: float) -> Estimate:
-        low, high = self.interval
-        return Estimate(self.value / divisor, (low / divisor, high / divisor))
 
 
 def rate(counts: Ints, steps: Ints) -> Estimate:
@@ -80,7 +74,7 @@ class Activity:
     edge_deletion: Ints
 
     @classmethod
-    def of(cls, timeline: Timeline, events: Split) -> Activity:
+    def of(cls, timeline: Timeline, events: Split) -> "Activity":
         # What happens before the first arrival counts towards the first step that is seen.
         steps = np.maximum(timeline.step, timeline.step[timeline.step > 0][0])
         if timeline.stepped and timeline.steps <= 4 * len(timeline.log):
@@ -103,7 +97,7 @@ class Activity:
             edge_deletion=count(events.edge_deletion),
         )
 
-    def over_time(self, periods: int = 40) -> dict[str, Floats]:
+    def over_time(self, periods: int) -> dict[str, Floats]:
         """Each rate in periods of about equal length, with the step and time at which they end."""
         period = equal_groups(self.steps, periods)
         lengths = np.bincount(period, self.steps)
@@ -144,6 +138,6 @@ def edge_loss(activity: Activity, internal: Estimate | None, stepped: bool) -> E
     largest = 1.0 if stepped else math.inf
     shares_m = internal is not None and product.value <= internal.value <= largest
     m = internal.value if internal and shares_m else max(product.value, 1.0)
-    q = product.over(m)
-    q = Estimate(q.value, (q.interval[0], min(q.interval[1], 1.0)))
-    return EdgeLoss(q, Estimate(m, (product.interval[0], largest)), product, False, shares_m)
+    low, high = product.interval
+    q = Estimate(product.value / m, (low / m, min(high / m, 1.0)))
+    return EdgeLoss(q, Estimate(m, (low, largest)), product, False, shares_m)

@@ -183,20 +183,15 @@ class Fit(Result):
         for `Model.compare`.
         """
         from netevo.experiments.runner import Workers
-        from netevo.inference import scorecard, twin
+        from netevo.inference.twin import simulate
 
         if runs is None:
             runs = min(max(TWIN_EVENTS // len(self.log), FEWEST_TWINS), MOST_TWINS)
         check_twin_runs(runs)
-        seed = given_or_fresh(seed)
-        model, history = self.full_model, (self._timeline, self._split)
-        isolated = self.log.exact or not self.network.degrees().all()
-        twins, first = twin.simulate(
-            *history, model, runs, seed, isolated, Workers(workers, scheduler), progress
-        )
-        data = scorecard.measure(self.network, isolated)
-        card = scorecard.scorecard(data, twins, first, model, twin.copied_share(*history), seed)
-        return attrs.evolve(self, twin=card)
+        seed, pool = given_or_fresh(seed), Workers(workers, scheduler)
+        history = self._timeline, self._split, self.network
+        twin = simulate(*history, self.full_model, runs, seed, pool, progress)
+        return attrs.evolve(self, twin=twin)
 
     def plot(self) -> Figure:
         """Each kernel as measured and as fitted, the rates over time, and the twins' degrees."""
@@ -272,34 +267,22 @@ class Fit(Result):
             yield from self.twin.sections()
 
     def _tables(self) -> list[Section]:
-        values = self.model.to_dict()
         parameters = [
-            (
-                f"{flag}.{key}",
-                f"{values[flag][key]:.4g}",
-                f"{best:.4g}",
-                _span(self.intervals[flag][key]),
-            )
-            for flag in values
+            (f"{flag}.{key}", f"{own[key]:.4g}", f"{best:.4g}", _span(self.intervals[flag][key]))
+            for flag, own in self.model.to_dict().items()
             for key, best in self.estimates.get(flag, {}).items()
         ]
         ingredients = [
             (
                 f"{label}  {MEANINGS[label]}",
-                "yes" if each.supported else "no",
-                f"{each.events:,}",
+                each.supported,
+                each.events,
                 "-" if each.evidence is None else f"{each.evidence:,.1f}",
             )
             for label, each in self.ingredients.items()
         ]
         weights = [
-            (
-                each.name,
-                f"{each.gain:,.1f}",
-                f"{each.needed:.1f}",
-                "yes" if each.kept else "no",
-                _values(each),
-            )
+            (each.name, f"{each.gain:,.1f}", f"{each.needed:.1f}", each.kept, _values(each))
             for each in self.weights
         ]
         return [

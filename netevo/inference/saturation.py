@@ -4,8 +4,6 @@ Hubs are soon all joined to each other. A likelihood that ignores this takes the
 for a lack of attraction, and finds too small a power.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import attrs

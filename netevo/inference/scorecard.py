@@ -1,7 +1,5 @@
 """Sets a real network beside its twins, and says what the model misses."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -111,16 +109,8 @@ class Twin(Result):
 
     def sections(self) -> Iterator[Section]:
         """The scorecard, as `netevo fit --twin` prints it."""
-
-        def text(value: float) -> str:
-            return f"{value:,.0f}" if value >= 100 else "-" if math.isnan(value) else f"{value:.3g}"
-
         rows = [
-            (
-                _RULES[name].title,
-                *map(text, (s.data, s.twin, s.spread)),
-                "missed" if s.missed else "ok",
-            )
+            (_RULES[name].title, *_texts(s.data, s.twin, s.spread), "missed" if s.missed else "ok")
             for name, s in self.scores.items()
         ]
         yield Section(
@@ -201,5 +191,9 @@ def _score(rule: _Rule, data: float, twins: Floats) -> Score:
 
 def _sentence(rule: _Rule, score: Score) -> str:
     finding = rule.if_higher if score.data > score.twin else rule.if_lower
-    data, twin = (f"{v:,.0f}" if v >= 100 else f"{v:.3g}" for v in (score.data, score.twin))
+    data, twin = _texts(score.data, score.twin)
     return f"In the data {finding} ({rule.title} {data}, against {twin} among the twins)."
+
+
+def _texts(*values: float) -> list[str]:
+    return [f"{v:,.0f}" if v >= 100 else "-" if math.isnan(v) else f"{v:.3g}" for v in values]

@@ -1,7 +1,5 @@
 """The search over models: which degree each kernel reads, and which weight plugins stay."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +7,7 @@ import attrs
 from scipy import special
 
 from netevo.inference.bins import Bins, middles
-from netevo.inference.choices import choices
+from netevo.inference.choices import Choices, choices
 from netevo.inference.exposure import AGE_RATIO
 from netevo.inference.factors import TrialWeight
 from netevo.inference.kernels import OFFSET_COST, Kernels, Selection, select
@@ -51,7 +49,7 @@ class Search:
         self.timeline, self.events, self.falling = timeline, events, falling
         self.terms: dict[str, ProcessTerm] = {}
         self.plain: dict[Key, float] = {}
-        self._with_features: dict[tuple[str, frozenset[str]], ProcessTerm] = {}
+        self._with_features: dict[tuple[str, frozenset[str]], Choices] = {}
         for process in PROCESSES:
             self._add(process)
 
@@ -76,14 +74,12 @@ class Search:
         plain = self.terms[process]
         reads |= {"degree", DEGREES[plain.by]}
         if reads <= set(plain.choices.features):
-            self._with_features[process, reads] = plain
+            self._with_features[process, reads] = plain.choices
         if (process, reads) not in self._with_features:
             picks = choices(process, self.timeline, self.events, reads)
-            self._with_features[process, reads] = attrs.evolve(
-                plain, choices=picks or plain.choices
-            )
+            self._with_features[process, reads] = picks or plain.choices
         own = [factor for factor in factors if process in factor.on]
-        return attrs.evolve(self._with_features[process, reads], factors=own)
+        return attrs.evolve(plain, choices=self._with_features[process, reads], factors=own)
 
     def kernels(self, factors: Sequence[TrialWeight]) -> Kernels:
         """The joint likelihood of the processes that these factors multiply."""
@@ -109,9 +105,7 @@ class Search:
         if best:
             joint = select(best.kernels, best.fit.values)
             errors = self.binning_errors(best.kernels, joint.full)
-            widened = {
-                key: _widen(ends, errors, joint.full, key) for key, ends in joint.intervals.items()
-            }
+            widened = _widened(joint.intervals, errors, joint.full)
             selections.append(attrs.evolve(joint, intervals=widened))
         for process, term in self.terms.items():
             if not (best and process in best.kernels.terms):
@@ -168,16 +162,12 @@ class _Trial:
 
     def ranked(self, kept: bool, known: Mapping[Key, Interval]) -> RankedWeight:
         errors, keys = self.search.binning_errors(self.kernels, self.fit), self.factor.free
-
-        def interval(key: Key) -> Interval:
-            return known.get(key) or _widen(
-                self.kernels.interval(self.fit, key), errors, self.fit, key
-            )
-
+        own = {key: self.kernels.interval(self.fit, key) for key in keys if key not in known}
+        intervals = {**known, **_widened(own, errors, self.fit)}
         return RankedWeight(
             name=self.factor.name,
             values={key[1]: self.fit.values[key] for key in keys},
-            intervals={key[1]: interval(key) for key in keys},
+            intervals={key[1]: intervals[key] for key in keys},
             gain=self.gain,
             needed=self.needed,
             kept=kept,
@@ -185,8 +175,11 @@ class _Trial:
         )
 
 
-def _widen(interval: Interval, errors: Mapping[Key, float], fit: Optimum, key: Key) -> Interval:
-    if key not in errors:
-        return interval
-    low, high = interval[0] - errors[key], interval[1] + errors[key]
-    return max(low, fit.free[key].low), high if math.isinf(high) else min(high, fit.free[key].high)
+def _widened(
+    intervals: Mapping[Key, Interval], errors: Mapping[Key, float], fit: Optimum
+) -> dict[Key, Interval]:
+    wider = dict(intervals)
+    for key in wider.keys() & errors.keys():
+        low, high, unknown = wider[key][0] - errors[key], wider[key][1] + errors[key], fit.free[key]
+        wider[key] = max(low, unknown.low), high if math.isinf(high) else min(high, unknown.high)
+    return wider

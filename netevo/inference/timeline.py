@@ -1,7 +1,5 @@
 """An event log turned sideways: what each node looked like whenever a choice was made."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping
 
@@ -10,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netevo.data.events import Event, EventLog, edge_ends, node_ends
+from netevo.data.pairs import starts
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 # Times that are sparser than this are a clock's, not steps.
 MOST_STEPS_PER_EVENT = 100
@@ -59,9 +57,9 @@ class Timeline:
         self.step, self.stepped = self._steps()
         self.steps = int(self.step[-1])
 
-    def _openings(self) -> Mask:
+    def _openings(self) -> NDArray[np.bool_]:
         log = self.log
-        new_time = np.concatenate([[True], log.time[1:] != log.time[:-1]])
+        new_time = starts(log.time)
         if not log.exact:
             return new_time
         is_birth = log.kind == Event.ADD_NODE
@@ -107,9 +105,9 @@ class Timeline:
         """The number of edges before each moment, and at the end."""
         return self._counts(self.additions, self.edge_ends)
 
-    def _counts(self, starts: Ints, ends: Ints) -> Ints:
+    def _counts(self, beginnings: Ints, ends: Ints) -> Ints:
         size = self.moment_count + 1
-        change = np.bincount(self.moment[starts], minlength=size)
+        change = np.bincount(self.moment[beginnings], minlength=size)
         change -= np.bincount(self.moment_of(ends), minlength=size)
         return np.concatenate([[0], np.cumsum(change[:-1])])
 
@@ -121,8 +119,8 @@ class Timeline:
         log = self.log
         node, event, role = self._histories()
         moment = self.moment[event]
-        newborn = np.concatenate([[True], node[1:] != node[:-1]])
-        opens = newborn | np.concatenate([[True], moment[1:] != moment[:-1]])
+        newborn = starts(node)
+        opens = newborn | starts(moment)
         span = np.cumsum(opens) - 1
         last = np.append(np.flatnonzero(opens)[1:], len(node)) - 1
 

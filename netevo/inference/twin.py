@@ -1,7 +1,5 @@
 """Simulates a fitted model on the data's own schedule of arrivals and removals."""
 
-from __future__ import annotations
-
 import attrs
 import numpy as np
 
@@ -13,7 +11,7 @@ from netevo.data.networks import NetworkData
 from netevo.data.seeds import spawn
 from netevo.experiments.runner import SeededRuns, Workers, replicate
 from netevo.inference.processes import PROCESSES, Split
-from netevo.inference.scorecard import Measured, measure
+from netevo.inference.scorecard import Measured, Twin, measure, scorecard
 from netevo.inference.timeline import Ints, Timeline
 from netevo.model import Model
 from netevo.run import Run
@@ -112,15 +110,16 @@ def schedule_of(timeline: Timeline, events: Split, model: Model) -> Schedule:
 def simulate(
     timeline: Timeline,
     events: Split,
+    network: NetworkData,
     model: Model,
     runs: int,
     seed: int,
-    isolated: bool,
     workers: Workers,
     progress: bool,
-) -> tuple[list[Measured], NetworkData]:
-    """Grow `runs` twins from the data's starting graph. Return their measures, and the first."""
+) -> Twin:
+    """Grow `runs` twins from the data's starting graph, and score its final `network` by them."""
     log = timeline.log
+    isolated = log.exact or not network.degrees().all()
     weights = [
         attrs.evolve(part, on=tuple(f"twin.{name.replace('-', '_')}" for name in part.on or ()))
         for part in model.parts
@@ -137,15 +136,16 @@ def simulate(
     seeds = spawn(seed, runs)
 
     def keep(run: Run) -> tuple[Measured, list[NetworkData]]:
-        network = run.data
-        return measure(network, isolated), [network] if run.seed == seeds[0] else []
+        grown = run.data
+        return measure(grown, isolated), [grown] if run.seed == seeds[0] else []
 
     twins = SeededRuns(twin, {"steps": timeline.steps, "start": start}, seeds, keep)
     [kept] = replicate([twins], workers, "Twins", progress)
-    return [measured for measured, _ in kept], kept[0][1][0]
+    measured, copied = [each for each, _ in kept], _copied_share(timeline, events)
+    return scorecard(measure(network, isolated), measured, kept[0][1][0], model, copied, seed)
 
 
-def copied_share(timeline: Timeline, events: Split) -> float:
+def _copied_share(timeline: Timeline, events: Split) -> float:
     """The share of the data's last edges that a twin is given rather than grows."""
     last = timeline.additions[timeline.edge_ends == len(timeline.log)]
     copied = (last < timeline.log.start) | np.isin(last, events.among_newcomers)
