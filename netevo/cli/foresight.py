@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from netevo.contract.plan import Plan
 from netevo.errors import InputError
+from netevo.model import Model
 
 if TYPE_CHECKING:
     from netevo.data.networks import NetworkData
-    from netevo.model import Model
 
 CHANCE = 1.1  # how far an expected size must pass a limit before the real one surely does
 

@@ -55,18 +55,20 @@ def stack(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     return decorate
 
 
-def _count(*names: str, help: str) -> Callable[[F], F]:
-    return click.option(*names, type=WholeNumber(), metavar="N", help=help)
+def count_option(*names: str, metavar: str = "N", **settings: Any) -> Callable[[F], F]:
+    return click.option(*names, type=WholeNumber(), metavar=metavar, **settings)
 
 
 size_options: Callable[[F], F] = stack(
-    _count("-n", "--nodes", help="Stop at N living nodes."),
-    _count("--steps", help="Stop after N steps."),
+    count_option("-n", "--nodes", help="Stop at N living nodes."),
+    count_option("--steps", help="Stop after N steps."),
 )
 start_options: Callable[[F], F] = stack(
     click.option("--start", metavar="FILE", help="Start from this graph."),
-    _count("--start-nodes", help="Start from a random graph of N nodes."),
-    _count("--start-edges", help="Edges of that random graph.  [default: the model's density]"),
+    count_option("--start-nodes", help="Start from a random graph of N nodes."),
+    count_option(
+        "--start-edges", help="Edges of that random graph.  [default: the model's density]"
+    ),
 )
 seed_option: Callable[[F], F] = click.option(
     "--seed",
@@ -75,9 +77,7 @@ seed_option: Callable[[F], F] = click.option(
     help="Random seed.  [default: a fresh one, which is reported]",
 )
 worker_options: Callable[[F], F] = stack(
-    click.option(
-        "--workers", type=WholeNumber(), metavar="N", help="Processes.  [default: all cores]"
-    ),
+    count_option("--workers", help="Processes.  [default: all cores]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -8,6 +8,7 @@ import attrs
 import click
 
 import netevo
+from netevo.cli.options import stack
 from netevo.io.options import ReadOptions
 from netevo.simulation.provenance import READ_WITH, flag, words
 
@@ -41,10 +42,7 @@ def reading_options(function: Callable[..., Any]) -> Callable[..., Any]:
         reading = {name: value for name, value in values.items() if value is not None}
         return function(*args, reading=reading, **options)
 
-    decorated: Callable[..., Any] = with_reading
-    for name in reversed(names):
-        decorated = _option(name)(decorated)
-    return decorated
+    return stack(*map(_option, names))(with_reading)
 
 
 def read_start(path: str | None, directed: bool, reading: dict[str, Any]) -> Any:

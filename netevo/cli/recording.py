@@ -10,7 +10,7 @@ import attrs
 import click
 
 from netevo.cli import files
-from netevo.cli.options import WholeNumber, stack
+from netevo.cli.options import count_option, stack
 from netevo.errors import InputError
 from netevo.experiments.history import PER_DECADE, History, snapshot_path
 from netevo.experiments.tables import check_table_path, table_files
@@ -47,11 +47,9 @@ _options: Callable[[Callable[..., Any]], Callable[..., Any]] = stack(
         metavar="FILE",
         help="Write the network at each recorded step: net.gml gives net-100.gml.",
     ),
-    click.option("--every", type=WholeNumber(), metavar="N", help="Record every N steps."),
-    click.option(
+    count_option("--every", help="Record every N steps."),
+    count_option(
         "--per-decade",
-        type=WholeNumber(),
-        metavar="N",
         help=f"Record at logarithmic times, N to a factor of ten.  [default: {PER_DECADE}]",
     ),
 )
@@ -61,20 +59,15 @@ _options: Callable[[Callable[..., Any]], Callable[..., Any]] = stack(
 class RunRecords:
     """Pass `observers` to the run, and call `save` after it."""
 
-    history: History | None = None
+    observers: list[History]
     table: str | None = None
     figure: str | None = None
     snapshots: str | None = None
 
-    @property
-    def observers(self) -> list[History]:
-        return [] if self.history is None else [self.history]
-
     def save(self) -> None:
-        if (history := self.history) is None:
-            return
-        files.write(self.table, history.save)
-        files.draw(self.figure, history.plot_all)
+        for history in self.observers:
+            files.write(self.table, history.save)
+            files.draw(self.figure, history.plot_all)
 
 
 def recording_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -83,8 +76,7 @@ def recording_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(command)
     def with_recording(**arguments: Any) -> Any:
         _check_clashes(arguments)
-        names = ("history", "history_plot", "measures", "track", "snapshots", "every", "per_decade")
-        recording = _recording(*map(arguments.pop, names))
+        recording = _take_recording(arguments)
         return command(**arguments, recording=recording)
 
     return _options(with_recording)
@@ -111,21 +103,17 @@ def _check_clashes(given: dict[str, Any]) -> None:
     files.check_clashes({"--resume": [resume]}, outputs)
 
 
-def _recording(
-    table: str | None,
-    figure: str | None,
-    measures: list[str],
-    track: list[Any],
-    snapshots: str | None,
-    every: int | None,
-    per_decade: int | None,
-) -> RunRecords:
+def _take_recording(given: dict[str, Any]) -> RunRecords:
+    """Take the options of recording out of a command's arguments, and check them."""
+    table, figure, snapshots = map(given.pop, ("history", "history_plot", "snapshots"))
+    measures, track = given.pop("measures"), given.pop("track")
+    every, per_decade = given.pop("every"), given.pop("per_decade")
     if (measures or track) and not (table or figure):
         raise InputError("--measure and --track go into a history: add --history FILE.csv")
     if not (table or figure or snapshots):
         if every is not None or per_decade is not None:
             raise InputError("nothing to record at those times: add --history or --snapshots")
-        return RunRecords()
+        return RunRecords([])
     if every is not None and per_decade is not None:
         raise InputError("give --every or --per-decade, not both")
     if table:
@@ -134,4 +122,4 @@ def _recording(
     history = History(
         measures, every=every, per_decade=per_decade, track=track, snapshots=snapshots or False
     )
-    return RunRecords(history, table, figure, snapshots)
+    return RunRecords([history], table, figure, snapshots)

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import click
-
 from netevo.cli.options import (
     Flags,
-    WholeNumber,
+    count_option,
     seed_option,
     size_options,
     stack,
@@ -19,7 +17,7 @@ from netevo.experiments.variations import Variation, variations_of
 from netevo.model import Model
 
 simulation_options: Callable[[Callable[..., Any]], Callable[..., Any]] = stack(
-    click.option("--runs", type=WholeNumber(), default=1, metavar="N", help="Runs at each point."),
+    count_option("--runs", default=1, help="Runs at each point."),
     size_options,
     start_options,
     seed_option,

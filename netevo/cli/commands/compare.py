@@ -1,14 +1,12 @@
 """`netevo compare`: simulation against theory, with a verdict."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from netevo.cli import files
 from netevo.cli.options import (
-    WholeNumber,
+    count_option,
     json_option,
     model_command,
     parse_model,
@@ -19,19 +17,15 @@ from netevo.cli.options import (
 from netevo.cli.output import print_result
 from netevo.cli.reading import reading_options
 from netevo.errors import InputError
-
-if TYPE_CHECKING:
-    from netevo.model import Model
+from netevo.model import Model
 
 EXIT_STATUS = {"agree": 0, "approximate": 0, "disagree": 1, "no-theory": 3}
 
 
 @model_command
-@click.option(
-    "-n", "--nodes", type=WholeNumber(), metavar="N", help="Nodes in each run.  [default: 100000]"
-)
-@click.option("--steps", type=WholeNumber(), metavar="N", help="Steps in each run, instead.")
-@click.option("--runs", type=WholeNumber(), metavar="N", default=8, help="Runs.  [default: 8]")
+@count_option("-n", "--nodes", help="Nodes in each run.  [default: 100000]")
+@count_option("--steps", help="Steps in each run, instead.")
+@count_option("--runs", default=8, help="Runs.  [default: 8]")
 @seed_option
 @start_options
 @worker_options

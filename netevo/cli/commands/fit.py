@@ -1,7 +1,5 @@
 """`netevo fit`: which processes built this network?"""
 
-from __future__ import annotations
-
 import logging
 from typing import Any
 
@@ -12,7 +10,7 @@ from netevo.cli import files
 from netevo.cli.options import (
     Flags,
     ModelCommand,
-    WholeNumber,
+    count_option,
     json_option,
     key_help,
     seed_option,
@@ -25,6 +23,7 @@ from netevo.contract import loading
 from netevo.contract.parts import is_weight
 from netevo.errors import InputError
 from netevo.io.failures import separately
+from netevo.io.files import check_writable
 
 log = logging.getLogger("netevo")
 
@@ -57,9 +56,7 @@ def _has_node_state(cls: type) -> bool:
 @click.option("--out", metavar="FILE.toml", help="Write the model, for `netevo run --model`.")
 @click.option("--plot", metavar="FILE", help="Draw the kernels and rates, as PNG, SVG or PDF.")
 @click.option("--twin", is_flag=True, help="Simulate the model on the data's schedule; score it.")
-@click.option(
-    "--runs", type=WholeNumber(), metavar="N", help="Twins.  [default: 30, fewer if large]"
-)
+@count_option("--runs", help="Twins.  [default: 30, fewer if large]")
 @seed_option
 @worker_options
 @click.option("--fix", metavar="NAME.KEY", multiple=True, help="Keep a weight's value as given.")
@@ -100,7 +97,11 @@ def command(
         from netevo.inference.result import check_twin_runs
 
         check_twin_runs(runs)
-    _check_outputs(out, plot)
+    if out:
+        if not out.lower().endswith(".toml"):
+            raise InputError(f"--out writes a model, so its name must end in .toml, unlike {out}")
+        check_writable(out)
+    files.check_figures(plot)
     files.check_clashes({"fit": [file]}, {"--out": [out], "--plot": [plot]})
     _mention_unused_weights(flags)
     if flags.directed:
@@ -120,16 +121,6 @@ def command(
             )
     files.draw(plot, fit.plot)
     print_result(fit, as_json)
-
-
-def _check_outputs(out: str | None, plot: str | None) -> None:
-    from netevo.io.files import check_writable
-
-    if out:
-        if not out.lower().endswith(".toml"):
-            raise InputError(f"--out writes a model, so its name must end in .toml, unlike {out}")
-        check_writable(out)
-    files.check_figures(plot)
 
 
 def _mention_unused_weights(flags: Flags) -> None:

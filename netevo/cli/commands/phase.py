@@ -1,13 +1,11 @@
 """`netevo phase`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
 
 from netevo.cli import files
-from netevo.cli.options import Flags, WholeNumber, json_option, model_command
+from netevo.cli.options import Flags, count_option, json_option, model_command
 from netevo.cli.output import print_result
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.sweeping import simulation_options, varied_model
@@ -27,10 +25,8 @@ from netevo.io.failures import separately
 )
 @click.option("--plot", metavar="FILE", help="Draw the diagram, as PNG, SVG or PDF.")
 @click.option("--out", metavar="FILE.csv", help="Write the theory at every point.")
-@click.option(
+@count_option(
     "--simulate",
-    type=WholeNumber(),
-    metavar="N",
     help="Also simulate N x N points, and mark the regime that each measures. Needs -n or --steps.",
 )
 @simulation_options

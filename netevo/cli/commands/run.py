@@ -6,7 +6,7 @@ from netevo.cli import files
 from netevo.cli.foresight import check_room
 from netevo.cli.options import (
     Flags,
-    WholeNumber,
+    count_option,
     json_option,
     model_command,
     seed_option,
@@ -17,6 +17,7 @@ from netevo.cli.output import print_result
 from netevo.cli.reading import read_start, reading_options
 from netevo.cli.recording import RunRecords, recording_options
 from netevo.errors import InputError
+from netevo.io.files import check_writable
 from netevo.model import Model, load_checkpoint
 
 
@@ -35,10 +36,8 @@ from netevo.model import Model, load_checkpoint
 )
 @click.option("--multigraph", is_flag=True, help="Let a stage after a --simple one repeat edges.")
 @click.option("--no-compile", is_flag=True, help="Run as plain Python, for a debugger.")
-@click.option(
+@count_option(
     "--patience",
-    type=WholeNumber(),
-    metavar="N",
     help="Give up on --nodes after N steps without a new largest size.  [default: 1,000,000]",
 )
 @recording_options
@@ -112,8 +111,6 @@ def _model(flags: Flags, multigraph: bool, earlier: Model | None) -> Model:
 
 def _check_outputs(out: str | None, figures: list[str | None], others: list[str | None]) -> None:
     """Report a bad path now, not after the run."""
-    from netevo.io.files import check_writable
-
     if out:
         from netevo.io.networks import check_output
 

@@ -1,7 +1,5 @@
 """`netevo sweep`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -6,7 +6,7 @@ import click
 
 import netevo
 from netevo.cli import files
-from netevo.cli.options import SeedNumber, WholeNumber, json_option
+from netevo.cli.options import SeedNumber, count_option, json_option
 from netevo.cli.output import print_result
 from netevo.cli.reading import directed_option, reading_options
 from netevo.io.clashes import check_distinct
@@ -21,16 +21,11 @@ from netevo.io.clashes import check_distinct
     show_default=True,
     help="Which degree of a directed network.",
 )
-@click.option(
-    "--k-min",
-    type=WholeNumber(),
-    metavar="K",
-    help="Where the tail starts.  [default: where a power law fits best]",
+@count_option(
+    "--k-min", metavar="K", help="Where the tail starts.  [default: where a power law fits best]"
 )
-@click.option(
+@count_option(
     "--resamples",
-    type=WholeNumber(),
-    metavar="N",
     default=1000,
     show_default=True,
     help="Synthetic data sets behind the goodness of fit.",

@@ -1,22 +1,18 @@
 """`netevo theory`: what the rate equation predicts."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from netevo.cli.options import Flags, WholeNumber, json_option, model_command
+from netevo.cli.options import Flags, count_option, json_option, model_command
 from netevo.cli.output import print_json, print_sections
 from netevo.errors import InputError
+from netevo.model import Model
 from netevo.support.results import Section
-
-if TYPE_CHECKING:
-    from netevo.model import Model
 
 
 @model_command
-@click.option("--pk", "k_max", type=WholeNumber(), metavar="K", help="Also give p_0 to p_K.")
+@count_option("--pk", "k_max", metavar="K", help="Also give p_0 to p_K.")
 @click.option("--table", is_flag=True, help="List the registry of closed forms instead.")
 @click.option(
     "--solve",
