@@ -9,10 +9,10 @@ from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.io.exact_history import exact_history
 from netevo.io.forks import check_not_forked
-from netevo.io.graphs import table_of_graph
+from netevo.io.graphs import Graph
 from netevo.io.options import ReadKeywords, ReadOptions, reader
 from netevo.io.outside_history import outside_history
-from netevo.io.sources import Graph, open_source
+from netevo.io.sources import open_source
 from netevo.io.tables.rows import EdgeTable
 from netevo.support.limits import require_memory
 
@@ -37,7 +37,7 @@ def read_events(source: Any, **options: Unpack[ReadKeywords]) -> EventLog:
         check_not_forked()
         if reading.directed is None:
             reading = attrs.evolve(reading, directed=opened.graph.is_directed())
-        opened = table_of_graph(opened.graph, opened.name)
+        opened = opened.table()
     return history_of(EdgeTable.of(opened, reading))
 
 

@@ -40,10 +40,8 @@ def exact_history(rows: EdgeTable) -> EventLog:
         order = np.argsort(names, kind="stable")
         again = ~starts(names[order])[1:]
         births = position[kind == Event.ADD_NODE][order[1:][again]]
-        check(
-            np.isin(position, births[death[order[:-1][again]] > births]),
-            "this node is already there",
-        )
+        too_early = births[death[order[:-1][again]] > births]
+        check(np.isin(position, too_early), "this node is already there")
 
     edge = np.flatnonzero(_on_edge(kind))
     copies = _copies(kind[edge], pair_keys(source[edge], target[edge], rows.directed))

@@ -123,9 +123,6 @@ def _check_replaceable(target: Path) -> None:
         target.rename(target)  # Fails while another program holds it open.
     else:
         folder = target.parent.stat()
-        if folder.st_mode & stat.S_ISVTX and os.geteuid() not in (
-            0,
-            folder.st_uid,
-            target.stat().st_uid,
-        ):
+        owners = (0, folder.st_uid, target.stat().st_uid)  # Root owns everything.
+        if folder.st_mode & stat.S_ISVTX and os.geteuid() not in owners:
             raise OSError("it belongs to another user")

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,27 +23,45 @@ def is_graph(source: Any) -> bool:
     return hasattr(source, "get_edgelist") or hasattr(source, "is_multigraph")
 
 
-def network_of_graph(graph: Any, name: str = "the graph") -> NetworkData:
-    try:
-        return _of_igraph(graph, name) if hasattr(graph, "get_edgelist") else _of_networkx(graph)
-    except UnicodeDecodeError as error:
-        raise InputError(f"cannot read {name}: its text is not UTF-8") from error
+@attrs.frozen(eq=False)
+class Graph:
+    """An igraph or NetworkX graph, and the file that it came from."""
+
+    graph: Any
+    path: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.path or "the graph")
+
+    def record(self) -> Description | None:
+        """What netevo saved in an igraph graph's file, if it wrote that file."""
+        if "netevo" not in self.graph.attributes():
+            return None
+        return Description.from_json(self.graph["netevo"], self.name)
+
+    def network(self) -> NetworkData:
+        try:
+            if hasattr(self.graph, "get_edgelist"):
+                return _of_igraph(self)
+            return _of_networkx(self.graph)
+        except UnicodeDecodeError as error:
+            raise InputError(f"cannot read {self.name}: its text is not UTF-8") from error
+
+    def table(self) -> RawTable:
+        """The edges with their attributes, among which a history has its times."""
+        graph, data = self.graph, self.network()
+        if hasattr(graph, "get_edgelist"):
+            attributes = {key: graph.es[key] for key in graph.es.attributes()}
+        else:
+            attributes = _by_key([values for _, _, values in graph.edges(data=True)])
+        ends = np.array(data.names, dtype=object)[data.edges]
+        ends_first = {"source": ends[:, 0], "target": ends[:, 1]}
+        return attrs.evolve(table_in_memory(ends_first | attributes | ends_first), name=self.name)
 
 
-def table_of_graph(graph: Any, name: str = "the graph") -> RawTable:
-    """The edges with their attributes, among which a history has its times."""
-    data = network_of_graph(graph, name)
-    if hasattr(graph, "get_edgelist"):
-        attributes = {key: graph.es[key] for key in graph.es.attributes()}
-    else:
-        attributes = _by_key([values for _, _, values in graph.edges(data=True)])
-    ends = np.array(data.names, dtype=object)[data.edges]
-    ends_first = {"source": ends[:, 0], "target": ends[:, 1]}
-    table = table_in_memory(ends_first | attributes | ends_first)
-    return RawTable(name, table.columns, table.header)
-
-
-def _of_igraph(graph: Any, name: str) -> NetworkData:
+def _of_igraph(opened: Graph) -> NetworkData:
+    graph = opened.graph
     columns = {key: graph.vs[key] for key in graph.vs.attributes()}
     if graph.vcount() == 0:
         columns.pop("id", None)
@@ -55,9 +75,7 @@ def _of_igraph(graph: Any, name: str) -> NetworkData:
             del columns[key]
             columns.pop("id", None)
             break
-    description = None
-    if "netevo" in graph.attributes():
-        description = Description.from_json(graph["netevo"], name)
+    description = opened.record()
     kinds = description.node_attributes if description else {}
     # A copy: igraph gives edges only as a list of tuples.
     edges = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int32, 2 * graph.ecount())

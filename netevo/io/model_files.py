@@ -9,10 +9,10 @@ from netevo.contract.composition import Composition
 from netevo.contract.documents import from_document, read_bundled, to_document
 from netevo.contract.parts import Part
 from netevo.errors import InputError, unknown
-from netevo.io.files import whole_file
+from netevo.io.files import PathLike, whole_file
 
 
-def read(source: str | os.PathLike[str]) -> tuple[list[Part], dict[str, bool]]:
+def read(source: PathLike) -> tuple[list[Part], dict[str, bool]]:
     loaded = loading.default()
     named = loaded.models
     path = Path(source)
@@ -31,7 +31,7 @@ def read(source: str | os.PathLike[str]) -> tuple[list[Part], dict[str, bool]]:
         raise InputError(f"model file {source} is nested too deeply") from None
 
 
-def write(model: Composition, path: str | os.PathLike[str]) -> None:
+def write(model: Composition, path: PathLike) -> None:
     import tomli_w
 
     with whole_file(path) as temporary:

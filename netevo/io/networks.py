@@ -14,14 +14,14 @@ from netevo.data.events import EventLog
 from netevo.data.networks import NetworkData
 from netevo.data.pairs import pair_keys, starts
 from netevo.errors import InputError
-from netevo.io.description import Description, description_path
+from netevo.io.description import description_path
 from netevo.io.events import history_of
 from netevo.io.files import FileSet, PathLike, check_writable
 from netevo.io.forks import check_not_forked
 from netevo.io.formats import FORMATS, Format
 from netevo.io.formats.fields import FileView
 from netevo.io.formulas import SPREADSHEET_ENDINGS, first_formula, note_escapes
-from netevo.io.graphs import network_of_graph
+from netevo.io.graphs import Graph
 from netevo.io.node_table import (
     edges_imply_nodes,
     node_table_path,
@@ -30,7 +30,7 @@ from netevo.io.node_table import (
 )
 from netevo.io.options import ReadKeywords, ReadOptions, reader
 from netevo.io.outside_history import refuse_panel
-from netevo.io.sources import Graph, open_source
+from netevo.io.sources import open_source
 from netevo.io.streams import extension, is_gzipped, output
 from netevo.io.tables.rows import EdgeTable
 
@@ -54,9 +54,9 @@ def read_network(source: Any, **options: Unpack[ReadKeywords]) -> NetworkData:
     elif isinstance(opened, NetworkData):
         data = opened
     elif isinstance(opened, Graph):
-        data = network_of_graph(opened.graph, opened.name)
+        data = opened.network()
         if opened.path and not FORMATS[extension(opened.path)].holds_attributes:
-            data = with_node_table(data, opened.path, _record(opened))
+            data = with_node_table(data, opened.path, opened.record())
     else:
         return _of_table(EdgeTable.of(opened, reading))
     if reading.directed is not None:
@@ -77,14 +77,14 @@ def write_network(data: NetworkData, path: PathLike) -> None:
         check_not_forked()
     has_table = _needs_node_table(data, path, kind)
     _check_text(data, path, has_table)
-    record = data.table_record if has_table or not kind.holds_description else None
+    record = data.table_record if has_table or kind.is_table else None
     with FileSet() as files:
         with output(files, path) as file:
             kind.write(data, file)
         if has_table:
             with output(files, node_table_path(path)) as file:
                 write_node_table(data, file)
-        if record and not kind.holds_description:
+        if record and kind.is_table:
             with output(files, description_path(path)) as file:
                 file.write(f"{record.to_json(indent=2)}\n".encode())
     if record and record.escaped:
@@ -99,9 +99,9 @@ def check_output(path: PathLike) -> None:
     kind = _format(path)
     check_writable(path)
     _spare_foreign_table(path, kind)
-    if not (kind.holds_nodes and kind.holds_attributes):
+    if not kind.holds_attributes:
         check_writable(node_table_path(path))
-    if not kind.holds_description:
+    if kind.is_table:
         check_writable(description_path(path))
 
 
@@ -157,7 +157,7 @@ def _format(path: Path) -> Format:
 def _spare_foreign_table(path: Path, kind: Format) -> None:
     """A node table with no edge list beside it is someone's own, as in Gephi's pair of files."""
     table = node_table_path(path)
-    if kind.holds_description or path.exists() or description_path(path).exists():
+    if not kind.is_table or path.exists() or description_path(path).exists():
         return
     if table.is_file():
         raise InputError(
@@ -167,19 +167,13 @@ def _spare_foreign_table(path: Path, kind: Format) -> None:
 
 
 def _needs_node_table(data: FileView, path: Path, kind: Format) -> bool:
-    if kind.holds_nodes and kind.holds_attributes:
+    if kind.holds_attributes:
         return False
     return (
         bool(data.node_attributes)
         or node_table_path(path).exists()  # An old table would be read back with the new edges.
-        or not (kind.holds_nodes or edges_imply_nodes(data))
+        or (kind.is_table and not edges_imply_nodes(data))
     )
-
-
-def _record(opened: Graph) -> Description | None:
-    if "netevo" not in opened.graph.attributes():
-        return None
-    return Description.from_json(opened.graph["netevo"], opened.name)
 
 
 def _of_table(rows: EdgeTable) -> NetworkData:

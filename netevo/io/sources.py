@@ -4,14 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from netevo.data.events import EventLog
 from netevo.data.networks import NetworkData
 from netevo.errors import InputError
 from netevo.io.forks import check_not_forked
 from netevo.io.formats import FORMATS
-from netevo.io.graphs import is_graph
+from netevo.io.graphs import Graph, is_graph
 from netevo.io.options import ReadOptions
 from netevo.io.streams import extension
 from netevo.io.tables.table import RawTable, table_in_memory
@@ -19,18 +17,6 @@ from netevo.io.tables.text import read_table
 
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".bz2", ".xz", ".parquet", ".npy", ".pkl")
 OTHER_GRAPH_FORMATS = (".mtx", ".gexf", ".dot", ".json", ".xml")
-
-
-@attrs.frozen(eq=False)
-class Graph:
-    """An igraph or NetworkX graph, and the file that it came from."""
-
-    graph: Any
-    path: Path | None = None
-
-    @property
-    def name(self) -> str:
-        return str(self.path or "the graph")
 
 
 def open_source(source: Any, reading: ReadOptions) -> NetworkData | EventLog | Graph | RawTable:
@@ -53,7 +39,4 @@ def _open_file(path: Path, reading: ReadOptions) -> NetworkData | Graph | RawTab
     if ending != ".npz":
         check_not_forked()
     read = FORMATS[ending].read if ending in FORMATS else None
-    if read is None:
-        return read_table(path, reading)
-    content = read(path)
-    return content if isinstance(content, NetworkData) else Graph(content, path)
+    return read(path) if read else read_table(path, reading)

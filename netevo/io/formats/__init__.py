@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import attrs
 
 from netevo.data.networks import NetworkData
 from netevo.io.formats import edge_list, gml, graphml, npz, pajek
 from netevo.io.formats.fields import FileView
-
-if TYPE_CHECKING:
-    import igraph
+from netevo.io.graphs import Graph
 
 
 @attrs.frozen
@@ -22,18 +20,17 @@ class Format:
     Attributes:
         write: Writes a network to an open file. Gzip and whole-file writing are done for it.
         read: Reads a path. None for tables, which all go through one reader.
-        holds_nodes, holds_attributes: Whether it has room for isolated nodes and node order, and
-            for node attributes. What does not fit goes into a node table beside it.
-        holds_description: Whether it has room for the model, seed and version.
+        is_table: Whether it is only a list of edges, with no room for isolated nodes and node
+            order, or for the model, seed and version. Those go into files beside it.
+        holds_attributes: Whether node attributes fit in, or go into a node table beside it.
         forbidden: A character that it cannot hold, as a regular expression.
         holds_empty_name: Whether a node's name can be empty.
     """
 
     write: Callable[[FileView, IO[bytes]], None]
-    read: "Callable[[Path], NetworkData | igraph.Graph] | None"
-    holds_nodes: bool = True
+    read: Callable[[Path], NetworkData | Graph] | None
+    is_table: bool = False
     holds_attributes: bool = True
-    holds_description: bool = True
     forbidden: str = r"[\x00\ud800-\udfff]"
     holds_empty_name: bool = True
 
@@ -44,9 +41,8 @@ def _table(separator: str) -> Format:
     return Format(
         partial(edge_list.write, separator=separator),
         None,
-        holds_nodes=False,
+        is_table=True,
         holds_attributes=False,
-        holds_description=False,
         forbidden=r'[\x00-\x1f\ud800-\udfff\s#"\ufeff]' if bare else r"[\x00-\x1f\ud800-\udfff]",
         holds_empty_name=not bare,
     )

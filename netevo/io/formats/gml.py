@@ -1,20 +1,16 @@
 """GML, in ASCII as its specification asks. A node's name is its `label`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import polars as pl
 
 from netevo.io.description import Description, graph_attributes
 from netevo.io.formats import fields
+from netevo.io.graphs import Graph
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows
-
-if TYPE_CHECKING:
-    import igraph
 
 
 def write(data: fields.FileView, file: IO[bytes]) -> None:
@@ -46,18 +42,17 @@ def write(data: fields.FileView, file: IO[bytes]) -> None:
     file.write(b"]\n")
 
 
-def read(path: Path) -> igraph.Graph:
+def read(path: Path) -> Graph:
     graph = fields.parse_with_igraph(read_bytes(path, growth=18), "GML", path)
     fields.unescape_node_text(graph)
     if "netevo" in graph.attributes():
         graph["netevo"] = fields.unescape(str(graph["netevo"]))
-        for name, key in _keys(
-            Description.from_json(graph["netevo"], path).node_attributes
-        ).items():
+        record = Description.from_json(graph["netevo"], path)
+        for name, key in _keys(record.node_attributes).items():
             if key != name and key in graph.vs.attributes():
                 graph.vs[name] = graph.vs[key]
                 del graph.vs[key]
-    return graph
+    return Graph(graph, path)
 
 
 def _keys(names: Iterable[str]) -> dict[str, str]:

@@ -1,9 +1,7 @@
 """GraphML. A node's name is its `id`, and also its attribute `name` if the nodes have labels."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 from xml.sax import saxutils
 
 import polars as pl
@@ -11,10 +9,8 @@ import polars as pl
 from netevo.data.networks import NetworkData
 from netevo.io.description import graph_attributes, kind_of
 from netevo.io.formats.fields import FileView, escaped, parse_with_igraph, value_column
+from netevo.io.graphs import Graph
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows
-
-if TYPE_CHECKING:
-    import igraph
 
 FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 TYPES = {"f": "double", "i": "long", "b": "boolean", "U": "string"}
@@ -42,14 +38,14 @@ def write(data: FileView, file: IO[bytes]) -> None:
     file.write(b"</graph>\n</graphml>\n")
 
 
-def read(path: Path) -> igraph.Graph:
+def read(path: Path) -> Graph:
     graph = parse_with_igraph(read_bytes(path, growth=6), "GraphML", path)
     if "id" in graph.vs.attributes():
         # igraph's XML parser leaves an ampersand in an id encoded.
         graph.vs["id"] = [
             name.replace("&#38;", "&") if isinstance(name, str) else name for name in graph.vs["id"]
         ]
-    return graph
+    return Graph(graph, path)
 
 
 def _head(data: NetworkData, node_types: dict[str, str]) -> str:

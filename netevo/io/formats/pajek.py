@@ -1,18 +1,14 @@
 """Pajek's `.net`. Nodes count from 1, and a comment at the top holds netevo's record."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import polars as pl
 
 from netevo.io.formats import fields
+from netevo.io.graphs import Graph
 from netevo.io.streams import edge_pieces, pieces, read_bytes, write_rows
-
-if TYPE_CHECKING:
-    import igraph
 
 RECORD = b"% netevo "
 
@@ -30,7 +26,7 @@ def write(data: fields.FileView, file: IO[bytes]) -> None:
         write_rows(file, {"source": source + 1, "target": target + 1}, " ", "\n")
 
 
-def read(path: Path) -> igraph.Graph:
+def read(path: Path) -> Graph:
     content = read_bytes(path, growth=14)
     graph = fields.parse_with_igraph(content, "Pajek", path)
     fields.unescape_node_text(graph)
@@ -38,7 +34,7 @@ def read(path: Path) -> igraph.Graph:
         graph.vs["id"] = range(1, graph.vcount() + 1)
     if record := re.match(RECORD + rb"([^\r\n]*)", content):
         graph["netevo"] = record[1]
-    return graph
+    return Graph(graph, path)
 
 
 def _escape(text: str) -> str:

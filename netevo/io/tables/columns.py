@@ -64,11 +64,10 @@ def edge_columns(table: RawTable, reading: ReadOptions) -> tuple[str, dict[str, 
             if role not in roles and None in roles:
                 roles[roles.index(None)] = role
     if "source" not in roles or "target" not in roles:
-        raise InputError(
-            f"{table.name} needs a source and a target, and has "
-            + ("one column; if it has more, give --separator" if len(roles) == 1 else "")
-            + ("other columns; name them, as in --columns source,target,time" * (len(roles) != 1))
-        )
+        found = "other columns; name them, as in --columns source,target,time"
+        if len(roles) == 1:
+            found = "one column; if it has more, give --separator"
+        raise InputError(f"{table.name} needs a source and a target, and has {found}")
     for role in ("source", "target", "time", "change"):
         if roles.count(role) > 1:
             raise InputError(
@@ -129,12 +128,11 @@ def _assign_time(table: RawTable, roles: list[str | None]) -> None:
     unknown = [index for index, role in enumerate(roles) if role is None]
     if "time" in roles or not unknown:
         return
+    is_konect_weight = len(roles) == 3 and table.declared  # KONECT's third column is no time.
     if table.header is not None:
         if len(unknown) == 1:
             roles[unknown[0]] = "time"
-    elif len(roles) <= 4 and not (
-        len(roles) == 3 and table.declared
-    ):  # KONECT's third is a weight.
+    elif len(roles) <= 4 and not is_konect_weight:
         roles[unknown[-1]] = "time"
     if table.header is None or (roles[0] == "source" and "time" in roles):
         stamped = [_holds_time_stamps(column) for column in table.columns]

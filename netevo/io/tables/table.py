@@ -82,11 +82,7 @@ def table_in_memory(source: Any) -> RawTable:
         return RawTable("the data frame", columns, header)
     if hasattr(source, "__array__"):
         array = np.asarray(source)
-    elif (
-        hasattr(source, "__iter__")
-        and not isinstance(source, bytes)
-        and not hasattr(source, "read")
-    ):
+    elif hasattr(source, "__iter__") and not (isinstance(source, bytes) or hasattr(source, "read")):
         array = np.array(list(source), dtype=object)
     else:
         raise InputError(

@@ -194,9 +194,8 @@ def _with_rows(
     frame = frame.with_row_index("line", offset=skip + 1)
     if frame["column_0"].has_nulls() or (frame["column_0"] == "").any():
         fields = pl.exclude("line")
-        frame = frame.filter(
-            pl.any_horizontal(fields.is_not_null() if empty_name else fields != "")
-        )
+        filled = fields.is_not_null() if empty_name else fields != ""
+        frame = frame.filter(pl.any_horizontal(filled))
     lines, *columns, extra = frame.get_columns()
     table = attrs.evolve(table, columns=columns, lines=lines)
     table.check(extra != "", f"more than the {width} fields of the other rows")

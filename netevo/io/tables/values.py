@@ -167,9 +167,8 @@ def _dates(text: pl.Series, date_format: str | None) -> pl.Series:
         try:
             return parse(date_format)
         except pl.exceptions.PolarsError as error:
-            raise InputError(
-                f"--date-format {date_format}: {str(error).splitlines()[0]}"
-            ) from error
+            cause = str(error).splitlines()[0]
+            raise InputError(f"--date-format {date_format}: {cause}") from error
     # A year of four digits must come first: 01-02-03 is anyone's guess.
     text = text.set(~text.str.contains(r"^\d{4}[-/]"), None).str.replace_all("/", "-", literal=True)
     text = text.str.replace(" ", "T", literal=True).str.replace(r" ?UTC$", "Z")
