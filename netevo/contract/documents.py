@@ -1,7 +1,5 @@
 """Models as documents: the tables of a model file, of a checkpoint and of a named model."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import Any
 

@@ -1,23 +1,19 @@
 """The plugin contract: every hook that a plugin can implement, and the checks of its hooks.
 
 pluggy matches arguments by name alone. Their classes belong to the layers that call the hooks:
-`plan` is a `netevo.Plan`, `net` a `netevo.Network` and `rates` a `netevo.Rates`.
+`plan` is a `netevo.Plan`, `net` a `netevo.Network`, `rates` a `netevo.Rates` and `graph` an
+`igraph.Graph`.
 """
-
-from __future__ import annotations
 
 import inspect
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import pluggy
 
 from netevo.errors import PluginError, unknown
-
-if TYPE_CHECKING:
-    import igraph
 
 hookspec = pluggy.HookspecMarker("netevo")
 hookimpl = pluggy.HookimplMarker("netevo")
@@ -63,7 +59,7 @@ class MechanismHooks:
         """Set a new node's state. Compiled, and called for the starting nodes too."""
 
     @hookspec
-    def netevo_snapshot(self, graph: igraph.Graph, net: object) -> None:
+    def netevo_snapshot(self, graph: object, net: object) -> None:
         """Runs in Python after every `self.every` steps. Ids in `graph` and `net` are the same."""
 
     @hookspec

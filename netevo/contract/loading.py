@@ -46,6 +46,7 @@ class LoadedPlugins:
         self.hook = self._manager.hook
         self.plugins: dict[str, Plugin] = {}
         self._files: dict[Path, list[str]] = {}
+        self._load_installed()
 
     @property
     def mechanisms(self) -> dict[str, type]:
@@ -90,7 +91,7 @@ class LoadedPlugins:
             found |= {name: model for name, model in models.items() if name not in found}
         return found
 
-    def load_installed(self) -> None:
+    def _load_installed(self) -> None:
         def is_bundled(entry: metadata.EntryPoint) -> bool:
             return entry.module.partition(".")[0] == BUNDLED_PACKAGE
 
@@ -219,9 +220,7 @@ def describe_error(error: BaseException) -> str:
 @cache
 def default() -> LoadedPlugins:
     """The plugins of this process."""
-    loaded = LoadedPlugins()
-    loaded.load_installed()
-    return loaded
+    return LoadedPlugins()
 
 
 def load_plugin(path: str | os.PathLike[str]) -> dict[str, type]:

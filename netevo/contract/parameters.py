@@ -132,7 +132,7 @@ def parameters(cls: type) -> dict[str, Parameter]:
     return {parameter.name: parameter for parameter in described if parameter}
 
 
-def check_values(cls: type, values: Mapping[str, Any], also: Iterable[str] = ()) -> dict[str, Any]:
+def check_values(cls: type, values: Mapping[str, Any], also: Iterable[str]) -> dict[str, Any]:
     """Convert `values` for `cls`, refusing keys that are neither its own nor in `also`."""
     known = parameters(cls)
     for key in values:

@@ -50,10 +50,8 @@ class Part:
         offered = [*loaded.mechanisms.items(), *loaded.bundled_mechanisms.items()]
         names = (name for name, known in offered if known is kind)
         name = next(names, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower())
-        part = cls(name, mechanism)
-        if not part.hook("netevo_weight"):
-            return part
-        return cls(name, mechanism, _targets(getattr(mechanism, "on", None)))
+        targets = getattr(mechanism, "on", None) if is_weight(kind) else None
+        return cls(name, mechanism, _targets(targets))
 
     @classmethod
     def build(

@@ -6,7 +6,6 @@ import logging
 import sys
 import textwrap
 import threading
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from netevo.errors import InputError
-from netevo.io.files import check_writable, whole_file
+from netevo.io.files import PathLike, check_writable, whole_file
 from netevo.plots import is_off_screen
 from netevo.support.limits import SMALL, require_memory
 
@@ -51,7 +50,6 @@ class _Figure(Figure):
     """A figure that a notebook shows once when it ends a cell, whatever pyplot's backend."""
 
     def _repr_png_(self) -> bytes:
-        _close(self)  # Or the notebook would show it again, with all that pyplot holds.
         return _png(self)
 
     def _ipython_display_(self) -> None:
@@ -64,7 +62,6 @@ class _Axes(Axes):
     """Axes that show their figure when they end a notebook cell."""
 
     def _repr_png_(self) -> bytes:
-        _close(figure_of(self))
         return _png(figure_of(self))
 
 
@@ -92,9 +89,7 @@ def say_empty(ax: Axes, reason: str) -> Axes:
 
 def axes(ax: Axes | None = None) -> Axes:
     """Return the caller's axes, or those of a new figure."""
-    if ax is None:
-        [ax] = panels(1, 1)
-    return ax
+    return panels(1, 1)[0] if ax is None else ax
 
 
 def panels(count: int, columns: int, size: tuple[float, float] | None = None) -> list[Axes]:
@@ -120,14 +115,14 @@ def degree_label(degree: str) -> str:
     return "degree" if degree == "total" else f"{degree}-degree"
 
 
-def check_figure_path(path: str | PathLike[str]) -> None:
+def check_figure_path(path: PathLike) -> None:
     """Refuse a path that `save` would refuse, before any time is spent on the figure."""
     if Path(path).suffix.lower() not in FORMATS:
         raise InputError(f"cannot draw {path}: the name must end in {', '.join(FORMATS)}")
     check_writable(path)
 
 
-def save(drawing: Figure | Axes, path: str | PathLike[str]) -> None:
+def save(drawing: Figure | Axes, path: PathLike) -> None:
     """Write a figure, or the figure around some axes, as PNG, SVG or PDF by the path's ending."""
     check_figure_path(path)
     whole = figure_of(drawing) if isinstance(drawing, Axes) else drawing
@@ -147,7 +142,6 @@ def figure_of(ax: Axes) -> Figure:
 
 def as_html(ax: Axes) -> str:
     """Return the figure around the axes as an image for a notebook."""
-    _close(figure_of(ax))
     return f'<img src="data:image/png;base64,{base64.b64encode(_png(figure_of(ax))).decode()}">'
 
 
@@ -159,6 +153,7 @@ def _close(whole: Figure) -> None:
 
 
 def _png(whole: Figure) -> bytes:
+    _close(whole)  # Or the notebook would show it again, with all that pyplot holds.
     buffer = io.BytesIO()
     whole.savefig(buffer, format="png")
     return buffer.getvalue()

@@ -86,8 +86,8 @@ def _draw_regimes(
     spare = cycle(_OTHER_FILLS)
     fills = {name: _tint(*(_FILLS.get(name) or next(spare))) for name in present}
     ax.pcolormesh(
-        cell_edges(x, ax.get_xscale()),
-        cell_edges(y, ax.get_yscale()),
+        cell_edges(across, ax.get_xscale()),
+        cell_edges(up, ax.get_yscale()),
         np.vectorize(present.index)(regimes),
         cmap=ListedColormap(list(fills.values())),
         vmin=-0.5,

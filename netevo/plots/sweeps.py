@@ -85,10 +85,7 @@ def draw_heat_map(
     for (x_value, y_value), mean in zip(points, means, strict=True):
         cells[line[y_value], column[x_value]] = mean
     colors = colormaps[canvas.COLORMAP].with_extremes(bad="#E5E5E5")
-    edges = (
-        cell_edges(list(x.values()), ax.get_xscale()),
-        cell_edges(list(y.values()), ax.get_yscale()),
-    )
+    edges = cell_edges(x, ax.get_xscale()), cell_edges(y, ax.get_yscale())
     mesh = ax.pcolormesh(*edges, cells, cmap=colors)
     for axis, place in ((ax.xaxis, x), (ax.yaxis, y)):
         if len(place) <= _MOST_TICKS:  # Cells reach past the values, to ticks such as a = -0.5.
@@ -121,8 +118,9 @@ def positions(ax: Axes, axis: Axis, name: str, values: Sequence[Any]) -> dict[An
     return {value: value for value in sorted(values)}
 
 
-def cell_edges(centres: Sequence[float], scale: str) -> Floats:
-    """The borders of cells around these centres, halfway between them on an axis of that scale."""
+def cell_edges(place: Mapping[Any, float], scale: str) -> Floats:
+    """The borders of cells around these `positions`, halfway between on an axis of that scale."""
+    centres = list(place.values())
     at = np.log(centres) if scale == "log" else np.asarray(centres, dtype=float)
     padded = np.pad(at, 1, mode="reflect", reflect_type="odd")
     if len(at) == 1:

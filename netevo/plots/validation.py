@@ -25,8 +25,7 @@ def draw_validation(drawn: Mapping[str, tuple[Floats, Predicted, str]]) -> Figur
         ax.set_title(name, fontsize=9, parse_math=False)
         gamma = f"$\\gamma$ = {prediction.gamma:.3f}\n" if prediction.gamma else ""
         weight = "bold" if verdict == "disagree" else "normal"
-        text = gamma + verdict
-        ax.text(0.05, 0.05, text, transform=ax.transAxes, fontsize=8, fontweight=weight)
+        ax.text(0.05, 0.05, gamma + verdict, transform=ax.transAxes, fontsize=8, fontweight=weight)
         ax.tick_params(labelsize=7)
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_locator(LogLocator(numticks=5))

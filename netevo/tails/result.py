@@ -133,10 +133,8 @@ class Tail(Result):
             )
         where = f"the tail of {self.tail_size:,} degrees from {self.k_min:,} to {self.k_max:,}"
         if self.k_max < LEAST_RANGE * self.k_min:
-            return (
-                "no evidence of a power law",
-                f"{where} spans less than a factor of {LEAST_RANGE}",
-            )
+            reason = f"{where} spans less than a factor of {LEAST_RANGE}"
+            return "no evidence of a power law", reason
         exponential = self.fits["exponential"]
         assert exponential.ratio is not None and exponential.p_value is not None
         if exponential.ratio < 0 or exponential.p_value >= LEVEL:
