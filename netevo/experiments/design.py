@@ -1,14 +1,12 @@
 """What a sweep is to do, in a form that can travel to a worker."""
 
-from __future__ import annotations
-
 import copy
 import hashlib
 import sys
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -19,12 +17,10 @@ from netevo.experiments.journal import CODE, MEASURE_CODE
 from netevo.hook_state.watch import as_given
 from netevo.introspection.reach import Reach, roots
 from netevo.measures import named as measuring
+from netevo.model import Model
+from netevo.run import Run
 from netevo.simulation.provenance import Start, flag, graph_digest, words
 from netevo.version import __version__
-
-if TYPE_CHECKING:
-    from netevo.model import Model
-    from netevo.run import Run
 
 COUNTS = ("nodes", "edges", "steps", "mean_degree")
 PREDICTIONS = ("mean_degree_theory", "gamma_theory", "phase")

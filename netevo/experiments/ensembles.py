@@ -17,11 +17,11 @@ from netevo.io.files import PathLike
 from netevo.measures.degrees import stacked
 from netevo.measures.named import Measures
 from netevo.model import Model
+from netevo.theory import Prediction
+from netevo.theory.pasts import theory_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from netevo.theory import Prediction
 
 
 class Ensemble(Sweep):
@@ -58,8 +58,6 @@ class Ensemble(Sweep):
 
     def theory(self) -> Prediction:
         """The prediction for these runs' total degree, which a large start can rule out."""
-        from netevo.theory.pasts import theory_of
-
         design, finished = self._design, np.flatnonzero(self.degree_counts.any(axis=1))
         has_start = design and (design.start is not None or design.sizes.get("start_nodes"))
         if has_start and len(finished):

@@ -20,12 +20,7 @@ from netevo.experiments.results import Sweep
 from netevo.experiments.runner import Workers, run_all
 from netevo.experiments.sweeps import sweep
 from netevo.experiments.tables import Table
-from netevo.experiments.variations import (
-    Variation,
-    Vary,
-    variations_of,
-    whole_number,
-)
+from netevo.experiments.variations import Variation, Vary, variations_of, whole_number
 from netevo.io.files import PathLike
 from netevo.measures.named import Measures, resolve
 from netevo.model import Model

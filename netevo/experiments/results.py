@@ -16,13 +16,12 @@ from netevo.io.files import PathLike, reporting
 from netevo.io.forks import check_not_forked
 from netevo.io.formulas import ESCAPED, escape
 from netevo.measures.named import own_digests
+from netevo.run import Run
 from netevo.simulation.provenance import model_record
 from netevo.support.results import Section, as_html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from netevo.run import Run
 
 FORMAT_VERSION = 1
 

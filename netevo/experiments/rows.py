@@ -1,9 +1,7 @@
 """Making one row of a sweep. This is what a worker does."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from netevo.contract.loading import describe_error
 from netevo.errors import NetevoError
@@ -11,11 +9,9 @@ from netevo.experiments.data_files import noting_files
 from netevo.experiments.design import COUNTS, PREDICTIONS, Design
 from netevo.introspection.ownership import package_of
 from netevo.measures import named as measuring
-
-if TYPE_CHECKING:
-    from netevo.model import Model
-    from netevo.run import Run
-    from netevo.theory import Prediction
+from netevo.model import Model
+from netevo.run import Run
+from netevo.theory import Prediction
 
 _MOST_KEPT = 4096
 OPENED = " opened"  # the cell, not for the table, with the files that a run opened

@@ -10,20 +10,19 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import attrs
 
 from netevo.errors import InputError, NetevoError
 from netevo.experiments.variations import whole_number
+from netevo.hook_state.fingerprint import code_digest, imported_code
 from netevo.hook_state.watch import as_given, check_repeatable
+from netevo.model import Model
+from netevo.run import Run
 from netevo.simulation import provenance
 from netevo.support.progress import bar
 from netevo.version import __version__
-
-if TYPE_CHECKING:
-    from netevo.model import Model
-    from netevo.run import Run
 
 T = TypeVar("T")
 WORKER_DIED = "the worker process died: it ran out of memory, or a plugin crashed it"
@@ -193,8 +192,6 @@ class _Job(Generic[T]):
             return pack(self)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        from netevo.hook_state.fingerprint import imported_code
-
         code = list(map(imported_code, self._models))
         kinds = {p.kind for model in self._models for p in model.given if not p.is_bundled}
         sources = {kind: provenance.source_of(kind) for kind in kinds}
@@ -211,6 +208,4 @@ class _Job(Generic[T]):
             )
 
     def _digests(self, code: list[list[Any]]) -> list[str]:
-        from netevo.hook_state.fingerprint import code_digest
-
         return [__version__, *map(code_digest, self._models, code)]

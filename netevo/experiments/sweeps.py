@@ -1,7 +1,5 @@
 """Run a model many times, over a grid of its parameters."""
 
-from __future__ import annotations
-
 import logging
 import random
 from collections.abc import Sequence

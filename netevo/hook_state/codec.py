@@ -4,8 +4,6 @@ A value is a scalar, or a list that begins with its kind. An object that was the
 is named by its path, and a new one by its place in a table, so that aliases and cycles survive.
 """
 
-from __future__ import annotations
-
 import collections
 import copy
 import decimal

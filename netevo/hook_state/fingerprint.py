@@ -1,7 +1,5 @@
 """Digests that tell whether two models, or two measures, would give the same results."""
 
-from __future__ import annotations
-
 import enum
 import hashlib
 import inspect
@@ -14,18 +12,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from netevo.contract.composition import Composition
 from netevo.contract.fields import Kernel, NodeState
 from netevo.hook_state.watch import as_given, undone_for
 from netevo.introspection.bytecode import scan
 from netevo.introspection.holders import SCALARS, plain_pickle
 from netevo.introspection.reach import LARGE, Link, Reach, roots
-
-if TYPE_CHECKING:
-    from netevo.contract.composition import Composition
 
 _DEEPEST = 50  # deeper values wait their turn, so that a long chain cannot exhaust the stack
 

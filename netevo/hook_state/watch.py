@@ -1,25 +1,21 @@
 """Starting each run from plugins' objects as their user left them, and noting what it changes."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 from netevo.contract import ledger
 from netevo.contract.fields import state_columns
 from netevo.contract.ledger import Change
+from netevo.contract.parts import Part
 from netevo.errors import InputError, PluginError
 from netevo.hook_state.codec import ADVICE, Decoder, Encoder, HookState
 from netevo.hook_state.preparing import PREPARE, reach_of_prepare, seeded
 from netevo.introspection import holders
 from netevo.introspection.reach import Link, Reach, roots
 from netevo.introspection.sealed import Sealed
-
-if TYPE_CHECKING:
-    from netevo.contract.parts import Part
 
 RUN_HOOKS = ("netevo_step", "netevo_node_added", "netevo_weight", "netevo_snapshot")
 _DRAWS = {"random", "normal", "pick", "random_node", "random_neighbor", "random_edge"}
@@ -118,7 +114,7 @@ class Watch:
         self._has_turn = False
         self._watched: list[tuple[_Baseline, set[Any]]] = []
 
-    def __enter__(self) -> Watch:
+    def __enter__(self) -> Self:
         self._has_turn = bool(self._parts) and _alone() is _one_run and _one_run.acquire()
         return self
 

@@ -1,7 +1,5 @@
 """What one function's bytecode names, and how it uses each name."""
 
-from __future__ import annotations
-
 import builtins
 import dis
 import hashlib

@@ -1,7 +1,5 @@
 """Views of the things that hold values. Each reads a shallow copy, and writes one back in place."""
 
-from __future__ import annotations
-
 import array
 import io
 import operator

@@ -1,7 +1,5 @@
 """Everything that some functions can get at: their objects, classes, globals and closures."""
 
-from __future__ import annotations
-
 import enum
 import functools
 import importlib

@@ -1,14 +1,12 @@
 """Objects that cannot be looked into or written in place, such as iterators and igraph graphs."""
 
-from __future__ import annotations
-
 import ast
 import io
 import itertools
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Self
 
 import attrs
 
@@ -23,7 +21,7 @@ class Sealed:
     shared: list[Any]
 
     @classmethod
-    def of(cls, value: Any, is_known: Callable[[Any], bool]) -> Sealed | None:
+    def of(cls, value: Any, is_known: Callable[[Any], bool]) -> Self | None:
         """None if it cannot be copied. An iterator shares its items, and lists that are known."""
         file, shared = io.BytesIO(), []
 

@@ -5,8 +5,6 @@ tau(z) = integral from z to 1 of (1 - w)^power dw / w. Its degree is that of a p
 with rate h + g k, run for that long; p_k is the average over z.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Mapping, Sequence

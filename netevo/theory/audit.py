@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from netevo.contract import loading
+from netevo.contract.composition import Composition
 from netevo.contract.hooks import hook_attributes
 from netevo.contract.parts import Part
 from netevo.theory.law import NoTheory
+from netevo.theory.rates import Ledger
 
 if TYPE_CHECKING:
-    from netevo.contract.composition import Composition
     from netevo.theory.effects import Effects
-    from netevo.theory.rates import Ledger
 
 RATES, WEIGHT, BIRTH = "netevo_rates", "netevo_weight", "netevo_node_added"
 _ACTING = ("netevo_step", BIRTH, "netevo_snapshot")

@@ -1,7 +1,5 @@
 """The weights of an equation as arrays: a row for each class of node, a column for each degree."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Mapping, Set

@@ -1,7 +1,5 @@
 """A user's function of degree, made safe to ask about any degree, however large."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 

@@ -3,8 +3,6 @@
 Nothing is run. Where the code does not show what happens, the answer errs towards "it may".
 """
 
-from __future__ import annotations
-
 import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping

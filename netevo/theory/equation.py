@@ -1,7 +1,5 @@
 """From what the mechanisms declared to a closed equation for one kind of degree."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

@@ -4,8 +4,6 @@ The birth source is then the degree distribution itself, thinned binomially, so 
 dense rather than tridiagonal. It is solved as such up to a limit, and joined there to its tail.
 """
 
-from __future__ import annotations
-
 import functools
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The theory backwards: which value of one parameter gives a wanted exponent or mean degree?"""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Iterator

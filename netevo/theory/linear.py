@@ -1,7 +1,5 @@
 """The linear family: gain h + g k and loss l k, per node born. Its tail is known in closed form."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 

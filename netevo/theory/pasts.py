@@ -1,7 +1,5 @@
 """Whether a model's theory is about a given run, which may have begun as something else."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Protocol
 

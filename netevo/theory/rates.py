@@ -1,21 +1,17 @@
 """What a mechanism's `netevo_rates` hook receives: a way to say what it does in an average step."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Literal, NoReturn
+from typing import Literal, NoReturn
 
 import attrs
 
+from netevo.contract.composition import Composition
 from netevo.contract.fields import DEGREES, Kernel
 from netevo.contract.loading import describe_error
+from netevo.contract.parts import Part
 from netevo.errors import InputError, NetevoError, PluginError
 from netevo.theory.law import NoTheory
-
-if TYPE_CHECKING:
-    from netevo.contract.composition import Composition
-    from netevo.contract.parts import Part
 
 OfDegree = Callable[[int], float]
 End = Literal["in", "out", "either"]

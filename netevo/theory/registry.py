@@ -1,7 +1,5 @@
 """The theory registry: known closed forms, each for a combination of mechanisms."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

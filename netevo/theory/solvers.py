@@ -1,7 +1,5 @@
 """Solving an equation by the simplest method that fits it. Only the closed form needs no SciPy."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping
 

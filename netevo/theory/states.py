@@ -4,8 +4,6 @@ The hook is fed chosen numbers in place of random ones, which turns it into a qu
 offered nothing else, so a state that depends on the time or the network is refused, not mistaken.
 """
 
-from __future__ import annotations
-
 import contextlib
 import math
 import random

@@ -17,7 +17,7 @@ from netevo.support.results import Result, Section
 from netevo.theory.exponent import estimate_drift
 from netevo.theory.law import Floats, NoTheory, SolverError
 from netevo.theory.pasts import is_negligible
-from netevo.theory.prediction import DIRECTED_NAMES, SIMPLE_CAVEAT, Prediction
+from netevo.theory.prediction import DIRECTED_NAMES, LARGEST_K, SIMPLE_CAVEAT, Prediction
 from netevo.theory.predictor import predict
 from netevo.validation.checks import Check, Data
 from netevo.validation.replicates import ReplicatePlan, Replicates, check_runs, simulate
@@ -285,7 +285,6 @@ def _start_caveats(replicates: Replicates, theory: Prediction) -> Sequence[str]:
 
 def _read_data(source: Any, reading: Mapping[str, Any], theory: Prediction) -> Data:
     from netevo.io.degrees import read_degrees
-    from netevo.theory.prediction import LARGEST_K
 
     degrees = read_degrees(source, by=theory.degree, **reading)
     if not len(degrees):

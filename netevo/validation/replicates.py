@@ -1,10 +1,8 @@
 """Independent runs of a model, kept only as their numbers of nodes by degree."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -14,12 +12,10 @@ from netevo.errors import InputError
 from netevo.experiments.runner import SeededRuns, Workers, replicate
 from netevo.measures.degrees import Counts, stacked
 from netevo.model import Model
+from netevo.run import Run
 from netevo.simulation.provenance import Start
 from netevo.theory.law import Floats
 from netevo.theory.rates import collect
-
-if TYPE_CHECKING:
-    from netevo.run import Run
 
 DEFAULT_NODES = 100_000
 _TURNOVERS = 14  # a network of fixed size keeps one in a million starting nodes after this many

@@ -4,8 +4,6 @@ One run's counts are far noisier than a multinomial sample, since one deleted hu
 So both tests take their errors from the spread between independent runs.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 
