@@ -60,11 +60,8 @@ def _is_for_user(frame: FrameType | None, homes: Collection[str]) -> bool:
         if name.startswith((str(__package__), "importlib._bootstrap")):
             return False
         package = name.partition(".")[0]
-        if (
-            package != "netevo"
-            and (file or name == "__main__")
-            and is_own_file(file, package, homes)
-        ):
+        has_source = file or name == "__main__"
+        if package != "netevo" and has_source and is_own_file(file, package, homes):
             return True
         frame = frame.f_back
     return False

@@ -96,10 +96,10 @@ class History(Table):
 
     def next_step(self, after: int) -> int | None:
         """The first step to record after that one."""
-        if self.rows and after + 1 < self.rows[-1][0]:
-            raise InputError("this History holds another run: make a new one for each run")
         if not self.rows:
             return after + 1
+        if after + 1 < self.rows[-1][0]:
+            raise InputError("this History holds another run: make a new one for each run")
         after = max(after, self.rows[-1][0])
         if self._every is not None:
             return (after // self._every + 1) * self._every
@@ -138,12 +138,11 @@ class History(Table):
             "track": self.track,
         }
         options = schedule | {key: ",".join(map(str, one)) or None for key, one in lists.items()}
+        flags = words(*map(flag, options, options.values())) if self._at is None else None
         return {
             "netevo_history": 1,
             **self._run_record,
-            "history_flags": None
-            if self._at is not None
-            else words(*map(flag, options, options.values())),
+            "history_flags": flags,
             **schedule,
             "at": self._at,
             "track": list(self.track),

@@ -17,7 +17,7 @@ from netevo.data.seeds import Seed
 from netevo.errors import InputError, NetevoError
 from netevo.experiments.grid import Grid
 from netevo.experiments.results import Sweep
-from netevo.experiments.runner import Workers, run_all
+from netevo.experiments.runner import Job, Workers, run_all
 from netevo.experiments.sweeps import sweep
 from netevo.experiments.tables import Table
 from netevo.experiments.variations import Variation, Vary, variations_of, whole_number
@@ -202,10 +202,8 @@ def phase_diagram(
         if len(one.values) < 2:
             raise one.error("a phase diagram needs a range, such as 0:1")
     grid = attrs.evolve(grid, variations=tuple(map(_in_order, grid.variations)))
-    row, where = partial(_row, grid), Workers(workers)
-    rows = run_all(
-        row, len(grid), [grid.model], where, "phase diagram", progress, only_if_slow=True
-    )
+    job = Job(partial(_row, grid), [grid.model])
+    rows = run_all(job, len(grid), Workers(workers), "phase diagram", progress, only_if_slow=True)
     diagram = PhaseDiagram(grid, rows)
     errors = [error for error in diagram.values("error") if error]
     if set(diagram.shares) <= {NO_MODEL, "no-theory"}:

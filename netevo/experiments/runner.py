@@ -25,6 +25,7 @@ from netevo.support.progress import bar
 from netevo.version import __version__
 
 T = TypeVar("T")
+DEFAULT_NODES = 100_000
 WORKER_DIED = "the worker process died: it ran out of memory, or a plugin crashed it"
 _SECONDS_ALONE = 5.0  # less work than this does not repay the start of other processes
 _MOST_NOTES = 4
@@ -78,24 +79,17 @@ def replicate(
         one, seed = runs[task]
         return one.keep(one.model.run(**one.options, seed=seed, progress=False))
 
-    models = [one.model for one in groups]
-    kept = iter(run_all(work, len(runs), models, workers, title, progress, workers == Workers()))
+    job = Job(work, [one.model for one in groups])
+    kept = iter(run_all(job, len(runs), workers, title, progress, workers == Workers()))
     return [[next(kept) for _ in one.seeds] for one in groups]
 
 
 def run_all(
-    work: Callable[[int], T],
-    count: int,
-    models: Sequence[Model],
-    workers: Workers,
-    title: str,
-    progress: bool,
-    only_if_slow: bool,
+    job: Job[T], count: int, workers: Workers, title: str, progress: bool, only_if_slow: bool
 ) -> list[T]:
     """The results of `run_tasks` in order, for work of which no part may be missing."""
     results = {}
-    finished = run_tasks(work, range(count), models, workers, title, progress, only_if_slow)
-    with closing(finished):
+    with closing(run_tasks(job, range(count), workers, title, progress, only_if_slow)) as finished:
         for task, result in finished:
             if result is None:
                 raise NetevoError(WORKER_DIED)
@@ -104,20 +98,18 @@ def run_all(
 
 
 def run_tasks(
-    work: Callable[[int], T],
+    job: Job[T],
     tasks: Sequence[int],
-    models: Sequence[Model],
     workers: Workers,
     title: str,
     progress: bool,
     only_if_slow: bool = False,
 ) -> Generator[tuple[int, T | None], None, None]:
-    """Yield ``(task, work(task))`` as tasks finish; the result is None if it kills its worker.
+    """Yield ``(task, job(task))`` as tasks finish; the result is None if it kills its worker.
 
-    `models` are those that the work runs. With `only_if_slow`, the work begins in this process,
-    and stays here if it is quick or cannot be sent elsewhere.
+    With `only_if_slow`, it begins in this process, and stays if it is quick or cannot be sent.
     """
-    results = _results(_Job(work, models), deque(tasks), workers, only_if_slow)
+    results = _results(job, deque(tasks), workers, only_if_slow)
     with bar(title, len(tasks), progress) as update, closing(results):
         for done, result in enumerate(results, 1):
             yield result
@@ -125,7 +117,7 @@ def run_tasks(
 
 
 def _results(
-    job: _Job[T], waiting: deque[int], workers: Workers, only_if_slow: bool
+    job: Job[T], waiting: deque[int], workers: Workers, only_if_slow: bool
 ) -> Generator[tuple[int, T | None], None, None]:
     if only_if_slow:
         yield from _while_quick(job, waiting)
@@ -145,7 +137,7 @@ def _results(
         yield task, job(task)
 
 
-def _while_quick(job: _Job[T], waiting: deque[int]) -> Iterator[tuple[int, T]]:
+def _while_quick(job: Job[T], waiting: deque[int]) -> Iterator[tuple[int, T]]:
     """Take tasks and do them here, until those left look long enough to share out."""
     began = 0.0
     for timed in range(len(waiting)):
@@ -157,8 +149,8 @@ def _while_quick(job: _Job[T], waiting: deque[int]) -> Iterator[tuple[int, T]]:
             return
 
 
-class _Job(Generic[T]):
-    """Work, with what it needs to be done in another process just as it would be here."""
+class Job(Generic[T]):
+    """Work and the `models` that it runs, ready to be done in another process just as here."""
 
     def __init__(self, work: Callable[[int], T], models: Sequence[Model]) -> None:
         self._work = work

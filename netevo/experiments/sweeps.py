@@ -14,7 +14,7 @@ from netevo.experiments.grid import MOST_POINTS, Grid
 from netevo.experiments.journal import Journal, journal, journal_path
 from netevo.experiments.results import Sweep
 from netevo.experiments.rows import OPENED, RowMaker
-from netevo.experiments.runner import WORKER_DIED, Workers, run_tasks
+from netevo.experiments.runner import DEFAULT_NODES, WORKER_DIED, Job, Workers, run_tasks
 from netevo.experiments.tables import check_table_path, table_files
 from netevo.experiments.variations import SIZES, Vary, split_points, variations_of, whole_number
 from netevo.hook_state.watch import check_repeatable
@@ -26,7 +26,6 @@ from netevo.simulation.provenance import Start
 
 log = logging.getLogger("netevo")
 S = TypeVar("S", bound=Sweep)
-DEFAULT_NODES = 100_000
 
 
 def sweep(
@@ -159,7 +158,7 @@ def _make_rows(
         measure not in MEASURES.values() for measure in design.measures.values()
     )
     make = maker.with_files if kept.is_saved and has_own_code else maker
-    finished = run_tasks(make, missing, [design.grid.model], workers, "sweep", progress)
+    finished = run_tasks(Job(make, [design.grid.model]), missing, workers, "sweep", progress)
     with closing(finished):
         for index, row in finished:
             rows[index] = row or {**maker.labels(index), "error": WORKER_DIED}

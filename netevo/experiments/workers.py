@@ -102,8 +102,7 @@ def _joblib_map(
 
 
 def _close_quietly(results: Generator[Any, None, None]) -> None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # joblib warns of the tasks that stopping cancels
+    with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that this cancels
         results.close()
 
 

@@ -30,6 +30,7 @@ from netevo.introspection.sealed import Sealed, count_arguments
 from netevo.support.generators import exchange_state, is_generator, state_of
 
 _FROM_TEXT = {kind.__name__: kind for kind in (complex, fractions.Fraction, decimal.Decimal)}
+_FROM_ITEMS = {kind.__name__: kind for kind in (tuple, frozenset, bytes)}
 _EMPTY = (
     *(list, dict, set, bytearray, types.SimpleNamespace, int, float),
     *(collections.Counter, collections.OrderedDict, collections.defaultdict, collections.deque),
@@ -106,7 +107,8 @@ class Encoder:
         is_memo = isinstance(getattr(type(holder.target), name, None), functools.cached_property)
         if value is ABSENT or isinstance(value, Network | NodeView):  # `net` ends with its run
             return ["absent"]
-        if is_memo and self._shell(value) is None and not _is_simple(value):
+        is_simple = type(value) in holders.SCALARS or isinstance(value, tuple | np.generic)
+        if is_memo and self._shell(value) is None and not is_simple:
             return ["absent"]
         return self._encode(path, value)
 
@@ -120,15 +122,12 @@ class Encoder:
         if kind in _PLAIN:
             return value
         if isinstance(value, np.generic) and not value.dtype.hasobject:
-            is_number = value.dtype.kind in "biuf" and value.itemsize <= 8
-            return (
-                ["number", value.dtype.str, value.item()]
-                if is_number
-                else ["item", np.array(value)]
-            )
+            if value.dtype.kind in "biuf" and value.itemsize <= 8:
+                return ["number", value.dtype.str, value.item()]
+            return ["item", np.array(value)]
         if kind in _FROM_TEXT.values():
             return [kind.__name__, str(value)]
-        if kind in (tuple, frozenset, bytes):
+        if kind in _FROM_ITEMS.values():
             return [kind.__name__, self._all(path, value)]
         if kind is range:
             return ["range", value.start, value.stop, value.step]
@@ -146,11 +145,10 @@ class Encoder:
             self.state.new.append(entry := [self._shell(value)])
             if entry[0] is None:
                 entry[0] = self._live(path, value)
-            elif entry[0][0] == "igraph":
+            elif entry[0][0] in ("igraph", "empty"):
                 entry[0][1:] = self._all(path, entry[0][1:])
-            elif entry[0][0] == "empty":
-                entry[0][1:] = self._all(path, entry[0][1:])
-                self._waiting.append((path, value, entry))
+                if entry[0][0] == "empty":
+                    self._waiting.append((path, value, entry))
         return ["new", self._numbers[id(value)]]
 
     def _shell(self, value: Any) -> list[Any] | None:
@@ -165,12 +163,10 @@ class Encoder:
         if kind in (random.Random, np.random.RandomState, np.random.Generator):
             engine = getattr(value, "bit_generator", value)
             return [type(engine).__name__, state_of(value)]
-        if kind is collections.deque or kind is collections.defaultdict:
-            return [
-                "empty",
-                kind,
-                value.maxlen if kind is collections.deque else value.default_factory,
-            ]
+        if kind is collections.deque:
+            return ["empty", kind, value.maxlen]
+        if kind is collections.defaultdict:
+            return ["empty", kind, value.default_factory]
         is_own = self._reach.knows(kind) and self._reach.is_own(kind)
         is_whole = is_own and all(
             b in (object, list, dict, set) or self._reach.is_own(b) for b in kind.__mro__
@@ -190,10 +186,6 @@ class Encoder:
 def _outermost(holder: Holder) -> Holder:
     is_tree = isinstance(holder, holders.Tree)
     return holders.container_holders(holder.target)[0] if is_tree else holder
-
-
-def _is_simple(value: Any) -> bool:
-    return type(value) in holders.SCALARS or isinstance(value, tuple | np.generic)
 
 
 def _holders(value: Any) -> list[Holder]:
@@ -228,10 +220,10 @@ class Decoder:
             if isinstance(holder, holders.Named):
                 merged = holder.read() | dict(contents)
                 holder.write({name: v for name, v in merged.items() if v is not ABSENT})
+            elif isinstance(holder, holders.DictEntries):
+                holder.write(dict(contents))
             else:
-                holder.write(
-                    dict(contents) if isinstance(holder, holders.DictEntries) else contents
-                )
+                holder.write(contents)
 
     def _contents(self, holder: Holder, saved: Any) -> Any:
         if isinstance(holder, holders.Named):
@@ -254,9 +246,7 @@ class Decoder:
             case ["item", array]:
                 return array[()]
             case ["tuple" | "frozenset" | "bytes" as kind, items]:
-                return {"tuple": tuple, "frozenset": frozenset, "bytes": bytes}[kind](
-                    self._all(items)
-                )
+                return _FROM_ITEMS[kind](self._all(items))
             case ["range", *limits]:
                 return range(*limits)
             case ["type", name]:

@@ -128,8 +128,7 @@ def _name(value: Any) -> str:
 def _pickled_parts(value: Any) -> Any:
     """What a library's object says that it consists of. The bytes of a pickle would vary."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(action="ignore"):
             parts = value.__reduce_ex__(4)
     except Exception:  # any library's own refusal
         return None

@@ -40,8 +40,7 @@ class Sealed:
                 return len(shared) - 1
 
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # itertools is to lose its pickling
+            with warnings.catch_warnings(action="ignore"):  # itertools is to lose its pickling
                 (IteratorCopier if isinstance(value, Iterator) else Copier)(file).dump(value)
         except Exception:  # any library's own refusal
             return None
@@ -51,8 +50,7 @@ class Sealed:
         """A new object, as the original was."""
         reader = _Reader(io.BytesIO(self.content))
         reader.shared = self.shared
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(action="ignore"):
             return reader.load()
 
 

@@ -152,9 +152,8 @@ class Effects(Reach):
         package = package_of(source)
         if isinstance(value, FunctionType):  # a decorator copies the module of what it wraps
             is_by_attrs = value.__code__.co_filename.startswith("<attrs")
-            package = (
-                "attrs" if is_by_attrs else value.__globals__.get("__name__", "").split(".")[0]
-            )
+            module = "attrs" if is_by_attrs else value.__globals__.get("__name__", "")
+            package = module.partition(".")[0]
         elif isinstance(value, (*_NO_CODE, MemberDescriptorType)) or (
             package in ("builtins", "functools", "numba") and is_wrapper(value)
         ):

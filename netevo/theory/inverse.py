@@ -61,9 +61,8 @@ class Solution(Result, Generic[M]):
         quantity = self.quantity.replace("_", " ")
         wanted = f"{quantity} = {self.target:g}"
         if self.values:
-            return (
-                f"{self.parameter} = {' or '.join(f'{v:.6g}' for v in self.values)} gives {wanted}."
-            )
+            values = " or ".join(f"{value:.6g}" for value in self.values)
+            return f"{self.parameter} = {values} gives {wanted}."
         if self.reachable is None:
             return f"No {self.parameter} gives {wanted}: the model never has a power law."
         low, high = (f"{end:.5g}" for end in self.reachable)

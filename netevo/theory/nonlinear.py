@@ -130,9 +130,9 @@ class _System:
         self.far = self.classes.tabulate(FAR)
         self.growth = max(1 - equation.total("death"), 0)
         forms = {weight: equation.linear_form(weight) for weight in self.table}
-        losers = {term.weight for term in equation.terms if term.kind == "loss"}
+        self.losers = {term.weight for term in equation.terms if term.kind == "loss"}
         # The mean of a linear weight follows from the mean degree. A loser needs an edge to lose.
-        self.linear = {w: f for w, f in forms.items() if f and not (w in losers and f[0])}
+        self.linear = {w: f for w, f in forms.items() if f and not (w in self.losers and f[0])}
         self.unknown = [weight for weight in self.table if weight not in self.linear]
         deaths = dict.fromkeys(t.weight for t in equation.terms if t.kind == "death" and t.weight)
         self.targeted = [w for w in deaths if w not in self.linear or self.linear[w][1]]
@@ -312,11 +312,9 @@ class _System:
 
     def _measure(self, shares: Floats) -> _Means:
         shares, degrees = shares / shares.sum(), self.chain.degrees
-        losers = {term.weight for term in self.equation.terms if term.kind == "loss"}
         weight = {
-            w: max(float((shares * values)[:, int(w in losers) :].sum()), 1e-200)
-            for w, values in self.table.items()
-            if w in self.unknown
+            w: max(float((shares * self.table[w])[:, int(w in self.losers) :].sum()), 1e-200)
+            for w in self.unknown
         }
         degree = float(shares.sum(axis=0) @ degrees)
         picked = {w: (shares * self.table[w]).sum(axis=0) for w in self.targeted}

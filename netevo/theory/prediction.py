@@ -281,9 +281,8 @@ class Prediction(Result):
         else:
             fields["phase"] = _PHASE_WORDS[self.phase]
             if self.gamma is not None:
-                fields["phase"] += (
-                    ", 2 < gamma <= 3" if self.regime == "gamma<=3" else ", gamma > 3"
-                )
+                span = "2 < gamma <= 3" if self.regime == "gamma<=3" else "gamma > 3"
+                fields["phase"] += f", {span}"
             fields |= {"mean degree": self.mean_degree, "gamma": self.gamma}
         fields |= {"k0": self.k0, "Omega": self.omega}
         for name, value, meaning in (

@@ -75,10 +75,8 @@ class _Newborn:
 class _OwnState:
     """Stands in for a column of node state: it holds the newborn's value alone."""
 
-    NODE = 1 << 20
-
-    def __init__(self, value: float) -> None:
-        self.value, self.node = value, self.NODE
+    def __init__(self, value: float, node: int) -> None:
+        self.value, self.node = value, node
 
     def __getitem__(self, node: int) -> float:
         if node != self.node:
@@ -106,7 +104,7 @@ def sample_states(part: Part) -> Sample:
 
     try:
         # Two passes with the same numbers but other ids must agree, or something else is read.
-        (states, sampled), (again, _) = draw(len(firsts), 0), draw(256, _OwnState.NODE + 1)
+        (states, sampled), (again, _) = draw(len(firsts), 0), draw(256, 2**20 + 1)
         if not np.array_equal(states[: len(again)], again):
             raise _Forbidden("the node's id or something outside the model")
     except _Forbidden as used:
@@ -117,9 +115,7 @@ def sample_states(part: Part) -> Sample:
 
 
 def _birth_state(part: Part, net: Any, node: int) -> list[float]:
-    columns = {state: _OwnState(state.default) for state in part.states.values()}
-    for column in columns.values():
-        column.node = node
+    columns = {state: _OwnState(state.default, node) for state in part.states.values()}
     token = state_columns.set(columns)
     try:
         if part.hook("netevo_node_added"):

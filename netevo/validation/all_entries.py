@@ -11,14 +11,14 @@ import attrs
 
 from netevo.data import seeds
 from netevo.errors import InputError, NetevoError
-from netevo.experiments.runner import Workers
+from netevo.experiments.runner import DEFAULT_NODES, Workers
 from netevo.model import Model
 from netevo.support.results import Result, Section
 from netevo.theory.prediction import TheoryEntry
 from netevo.theory.registry import example_parts, registered
 from netevo.validation.checks import measured
 from netevo.validation.comparison import Comparison, degrees_to_test, judge
-from netevo.validation.replicates import DEFAULT_NODES, ReplicatePlan, check_runs, simulate
+from netevo.validation.replicates import ReplicatePlan, check_runs, simulate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -142,12 +142,9 @@ class Comparison(Result):
             fields |= {prefix + name: text for name, text in check.summary().items()}
         if self.data:
             fields["data"] = str(self.data)
-        verdict = {
-            "agree": "agree",
-            "disagree": "disagree",
-            "approximate": f"approximate, to within {self.distance or 0:.2%} of the nodes",
-            "no-theory": "no theory",
-        }[self.verdict]
+        verdict = self.verdict.replace("-", " ")
+        if verdict == "approximate":
+            verdict += f", to within {self.distance:.2%} of the nodes"
         fields["verdict"] = verdict + " (for the simulation, not the data)" * bool(self.data)
         if self.verdict == "disagree" and runs and runs.nodes < _FEW_NODES:
             fields["note"] = "The theory is for large networks: repeat a near miss with more nodes."

@@ -9,7 +9,7 @@ import numpy as np
 
 from netevo.data import seeds
 from netevo.errors import InputError
-from netevo.experiments.runner import SeededRuns, Workers, replicate
+from netevo.experiments.runner import DEFAULT_NODES, SeededRuns, Workers, replicate
 from netevo.measures.degrees import Counts, stacked
 from netevo.model import Model
 from netevo.run import Run
@@ -17,7 +17,6 @@ from netevo.simulation.provenance import Start
 from netevo.theory.law import Floats
 from netevo.theory.rates import collect
 
-DEFAULT_NODES = 100_000
 _TURNOVERS = 14  # a network of fixed size keeps one in a million starting nodes after this many
 
 

@@ -69,7 +69,7 @@ def _describe(error: BaseException) -> str:
     place = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
         file = Path(frame.f_code.co_filename)
-        is_foreign = "site-packages" in file.parts or file.parent == Path(__file__).parent
+        is_foreign = "site-packages" in file.parts
         if file.parent != Path(__file__).parent and not (place and is_foreign):
             place = f" ({file.name}, line {line})"
     return reason + place

@@ -120,9 +120,8 @@ class Mirrors:
     def _unwrapped(self, function: Any) -> Any:
         if isinstance(function, functools.partial):
             options = {name: self.of(value) for name, value in function.keywords.items()}
-            return functools.partial(
-                self.of(function.func), *map(self.of, function.args), **options
-            )
+            arguments = map(self.of, function.args)
+            return functools.partial(self.of(function.func), *arguments, **options)
         if isinstance(function, _CACHED):
             return self.of(function.__wrapped__)
         if type(function).__module__.startswith("numba"):
@@ -145,9 +144,8 @@ class Mirrors:
                 if name in found:
                     scope[name] = self.of(found[name])
         cells = tuple(CellType(self.of(cell.cell_contents)) for cell in function.__closure__ or ())
-        copy = FunctionType(
-            code, scope, None, tuple(map(self.of, function.__defaults__ or ())), cells
-        )
+        defaults = tuple(map(self.of, function.__defaults__ or ()))
+        copy = FunctionType(code, scope, None, defaults, cells)
         copy.__kwdefaults__ = {k: self.of(v) for k, v in (function.__kwdefaults__ or {}).items()}
         return copy
 
@@ -160,9 +158,8 @@ class Mirrors:
         return self.of(module if wanted else sys.modules[package])
 
     def table(self, items: Any) -> LookupTable:
-        table: LookupTable = self.once(
-            items._original if isinstance(items, Mirror) else items, LookupTable
-        )
+        original = items._original if isinstance(items, Mirror) else items
+        table: LookupTable = self.once(original, LookupTable)
         return table
 
 

@@ -25,9 +25,7 @@ class Recording:
     """Values are named by their register: their place among the tape's ranges."""
 
     def __init__(self) -> None:
-        self.obstacle: str | None = (
-            None  # why the first way that was given up could not be followed
-        )
+        self.obstacle: str | None = None  # why the first way that was given up failed
         self.has_bound = False
         self.reads_direction = False
         self._rows: list[list[int]] = []

@@ -120,9 +120,9 @@ class Literal(tuple[Any, ...]):
     __slots__ = ()
 
     def __getitem__(self, index: Any) -> Any:
-        return (
-            LookupTable(self).at(index) if isinstance(index, Symbol) else super().__getitem__(index)
-        )
+        if isinstance(index, Symbol):
+            return LookupTable(self).at(index)
+        return super().__getitem__(index)
 
 
 class LiteralSet(frozenset[Any]):
