@@ -43,6 +43,8 @@ class UsedFields:
     """The attributes of a mechanism, or of an object inside it, that a hook reads."""
 
     owner: Any
+    depth: int = 0
+    asked: set[str] = attrs.Factory(set)
     values: dict[str, Any] = attrs.Factory(dict)
     kinds: dict[str, Kind] = attrs.Factory(dict)
     methods: dict[str, FunctionType] = attrs.Factory(dict)
@@ -92,11 +94,14 @@ class HookCode:
             self._visit(self.function, ())
         else:
             self.obstacle = "it is not a plain function"
-        while True:  # a method may read further attributes
-            known = len(self._visited)
-            self.shape = self._shape(self.owner, DEEPEST_FIELD)
-            if len(self._visited) == known:
-                break
+        self.shape = UsedFields(self.owner)
+        self._shapes = [self.shape] * (self.owner is not None)
+        # A method may read further attributes, of the mechanism or of any object inside it.
+        while shape := next((one for one in self._shapes if one.asked != self.attributes), None):
+            names, shape.asked = self.attributes - shape.asked, set(self.attributes)
+            for name in sorted(names):
+                self._take_attribute(shape, name)
+            self._note("end")
 
     @property
     def digest(self) -> str:
@@ -202,53 +207,46 @@ class HookCode:
             self.portable = False
             self._identified.append(value)
 
-    def _shape(self, owner: Any, depth: int) -> UsedFields:
-        shape = UsedFields(owner)
-        for name in sorted(self.attributes) if owner is not None else ():
-            if self._is_unsteady(owner, name):
-                self._note(name, "unsteady")
-                shape.unsupported[name] = np.nan  # Only a hook may ask for its value.
-                continue
-            try:
-                value = getattr(owner, name, MISSING)
-            except Exception:  # a property that needs a run
-                continue
-            if value is MISSING:
-                continue
-            if (
-                isinstance(value, MethodType)
-                and value.__self__ is owner
-                and type(value.__func__) is FunctionType
-            ):
-                shape.methods[name] = value.__func__
-                self._note(name)
-                self._visit(value.__func__, ())
-                continue
-            member = getattr(type(owner), name, None)
+    def _take_attribute(self, shape: UsedFields, name: str) -> None:
+        owner, member = shape.owner, getattr(type(shape.owner), name, None)
+        is_property = isinstance(member, property | cached_property)
+        if (is_property or hasattr(owner, "__getattr__")) and self._is_unsteady(owner, name):
+            self._note(name, "unsteady")
+            shape.unsupported[name] = np.nan  # Only a hook may ask for its value.
+            return
+        try:
+            value: Any = getattr(owner, name, MISSING)
+        except Exception:  # a property that needs a run
+            return
+        if value is MISSING:
+            return
+        self._note(name, shape.depth)
+        is_method = isinstance(value, MethodType) and value.__self__ is owner
+        if is_method and isinstance(value.__func__, FunctionType):
+            shape.methods[name] = value.__func__
+            self._visit(value.__func__, ())
+            return
+        if isinstance(value, list | np.ndarray):
+            self.changes.add(_memory_of(value))
+        # Compiled code sees changes to an array, but weights already stored do not.
+        is_live = isinstance(value, np.ndarray) and not self._is_weight
+        is_written = not is_live and _memory_of(value) in self._changing
+        varies = is_written or name in self._changing or (is_property and self._changing)
+        kind = _kind_of_field(value)
+        is_helper = kind is None and helper_function(value, self.home)
+        if is_helper:
+            self._take(value)
+        if varies or not (kind or is_helper) or (kind is OBJECT and shape.depth == DEEPEST_FIELD):
+            self._note(type(value).__name__)
             self.generators += [value] * is_generator(value)
-            if isinstance(value, list | np.ndarray):
-                self.changes.add(_memory_of(value))
-            # Compiled code sees changes to an array, but weights already stored do not.
-            is_live = isinstance(value, np.ndarray) and not self._is_weight
-            varies = self._changing & {name, None if is_live else _memory_of(value)} or (
-                isinstance(member, property) and self._changing
-            )
-            if helper := helper_function(value, self.home):
-                self._note(name)
-                self._visit(helper, ())
-                self._take_decorator(value, helper)
-            kind = _kind_of_field(value)
-            if varies or not (helper or kind) or (kind is OBJECT and depth == 0):
-                self._note(name, type(value).__name__)
-                shape.unsupported[name] = value
-            elif helper:
-                shape.functions[name] = value
-            elif kind:
-                self._note(name, kind.tag, depth)
-                shape.kinds[name] = kind
-                shape.values[name] = self._shape(value, depth - 1) if kind is OBJECT else value
-        self._note("end")
-        return shape
+            shape.unsupported[name] = value
+        elif kind is None:
+            shape.functions[name] = value
+        else:
+            self._note(kind.tag)
+            if kind is OBJECT:
+                self._shapes.append(value := UsedFields(value, shape.depth + 1))
+            shape.kinds[name], shape.values[name] = kind, value
 
     def _is_unsteady(self, owner: Any, name: str) -> bool:
         """Whether a property's value depends on when it is read. Compiled code reads it once."""
