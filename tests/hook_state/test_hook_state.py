@@ -134,6 +134,8 @@ USED_UP = {
     "generator": case("next(self.it, None)", init="self.it = (1 for _ in range(20))"),
     "bound": case("self.it() < 20", init="self.it = itertools.count().__next__"),
 }
+if sys.version_info >= (3, 14):  # which can no longer copy the iterators of itertools
+    USED_UP["cycle"] = IN_MEMORY.pop("cycle")
 
 
 @pytest.fixture
@@ -180,7 +182,7 @@ def test_a_checkpoint_goes_on_with_the_plugin_loaded_anew(load, name, tmp_path):
 @pytest.mark.parametrize(
     "names",
     [
-        ["global", "helper", "slot", "view", "memo", "count"],
+        ["global", "helper", "slot", "view", "memo"] + ["count"] * (sys.version_info < (3, 14)),
         pytest.param([*SAVABLE, *IN_MEMORY], marks=pytest.mark.slow),
     ],
 )
