@@ -90,8 +90,11 @@ def _survive(
 def _joblib_map(
     count: int, is_local: bool, work: Callable[[int], Any], tasks: Iterator[int]
 ) -> Generator[Any, None, None]:
-    options = {"initializer": _set_up_worker, "initargs": (os.getpid(),)} if is_local else {}
-    parallel = joblib.Parallel(count, return_as="generator_unordered", **options)
+    # joblib keeps its workers until these arguments change.
+    options = {"initializer": _set_up_worker, "initargs": (os.getpid(), os.getcwd())}
+    parallel = joblib.Parallel(
+        count, return_as="generator_unordered", **(options if is_local else {})
+    )
     with ExitStack() as stack:
         with _interrupts_held() if is_local else nullcontext():
             results = parallel(map(joblib.delayed(work), tasks))
@@ -132,8 +135,8 @@ def _numbered(work: Callable[[int], Any], task: int) -> tuple[int, Any]:
     return task, work(task)
 
 
-def _set_up_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, write notes as it does, and end when it does."""
+def _set_up_worker(parent: int, folder: str) -> None:
+    """Work in the parent's folder, leave Ctrl-C to it, write notes as it does, and end with it."""
 
     def watch() -> None:
         # On its own, a worker outlives a killed parent by minutes.
@@ -143,6 +146,7 @@ def _set_up_worker(parent: int) -> None:
                 time.sleep(0.5)
         os._exit(1)
 
+    os.chdir(folder)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr  # what a plugin prints must not land in the parent's JSON
     notes = logging.StreamHandler()

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import threading
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -130,3 +131,13 @@ def test_workers_share_the_machine_code_of_this_process():
     assert set(kept(lambda run: code_cache._environment(), workers=2)) == {
         code_cache._environment()
     }
+
+
+def test_workers_follow_a_change_of_folder(tmp_path, monkeypatch):
+    measures = {"read": lambda run: int(Path("number.txt").read_text(encoding="utf-8"))}
+    for number in (1, 2):
+        (tmp_path / str(number)).mkdir()
+        monkeypatch.chdir(tmp_path / str(number))
+        Path("number.txt").write_text(str(number), encoding="utf-8")
+        made = netevo.ensemble(netevo.Model.load("ba"), 2, nodes=20, measures=measures, workers=2)
+        assert made.values("read") == [number] * 2
