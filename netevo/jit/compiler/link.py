@@ -16,9 +16,31 @@ from numba.core.runtime import rtsys
 from netevo.jit.code_cache import Object, target_machine
 
 C_LIBRARY = {*dir(math), "memcpy", "memmove", "memset", "rint", "exp10"}
+# Code that makes no array can then load without numba.
 NO_REFERENCE_COUNTS = """
 define void @NRT_incref(ptr %owner) { ret void }
 define void @NRT_decref(ptr %owner) { ret void }
+"""
+# One thread holds an array, so its count needs none of numba's atomic instructions, which are slow.
+PLAIN_REFERENCE_COUNTS = """
+declare void @NRT_MemInfo_call_dtor(ptr)
+define private void @count(ptr %owner, i64 %change) alwaysinline {
+  %is_borrowed = icmp eq ptr %owner, null
+  br i1 %is_borrowed, label %done, label %owned
+owned:
+  %before = load i64, ptr %owner
+  %after = add i64 %before, %change
+  store i64 %after, ptr %owner
+  %is_last = icmp eq i64 %after, 0
+  br i1 %is_last, label %last, label %done
+last:
+  call void @NRT_MemInfo_call_dtor(ptr %owner)
+  br label %done
+done:
+  ret void
+}
+define void @NRT_incref(ptr %owner) { call void @count(ptr %owner, i64 1) ret void }
+define void @NRT_decref(ptr %owner) { call void @count(ptr %owner, i64 -1) ret void }
 """
 
 
@@ -52,8 +74,8 @@ def emit(library: Any, name: str, symbol: str, owns_arrays: bool = False) -> Obj
     module = _link(library)
     module.get_function(name).name = symbol
     portable = not any("numba.dynamic.globals" in v.name for v in module.global_variables)
-    if not owns_arrays:  # the code can then load without numba
-        module.link_in(llvm.parse_assembly(NO_REFERENCE_COUNTS))
+    counts = PLAIN_REFERENCE_COUNTS if owns_arrays else NO_REFERENCE_COUNTS
+    module.link_in(llvm.parse_assembly(counts))
     _optimise(module, symbol)
     needs_numba = owns_arrays or bool(_foreign_symbols(module))
     for name in _foreign_symbols(module):

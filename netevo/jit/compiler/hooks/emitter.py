@@ -36,7 +36,8 @@ DOUBLE, STATUS, POINTER = ir.DoubleType(), ir.IntType(32), BYTE.as_pointer()
 Require = Callable[[Any], None]
 HANDOVER_WORDS = 128
 MOST_BLOCKS = 20_000
-REFERENCES, LENGTH, CAPACITY, ITEMS = range(4)  # a list's header
+HEADER_WORDS = 4
+REFERENCES, LENGTH, CAPACITY, ITEMS = range(HEADER_WORDS)  # a list's header
 
 
 class Refusal(Exception):
@@ -185,6 +186,10 @@ class Emitter:
     def set_header(self, items: Value, field: int, word: Any) -> None:
         self.store(self.builder.add(items.words[0], WORD(8 * field)), [word], f"list {field}")
 
+    def after_header(self, items: Value) -> Any:
+        """Where a list keeps its items until they outgrow the place."""
+        return self.builder.add(items.words[0], WORD(8 * HEADER_WORDS))
+
     def external(self, name: str, result: Any, *arguments: Any) -> Any:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.builder.call(cgutils.get_or_insert_function(self.module, kind, name), arguments)
@@ -321,8 +326,8 @@ class Emitter:
                 self._count(item, change)
         elif isinstance(kind, Array):
             self.owns_arrays |= kind.writeable
-            with builder.if_then(self.bit(value)):
-                self._count_owner(value.words[0], change)
+            name = "NRT_incref" if change > 0 else "NRT_decref"
+            self.external(name, ir.VoidType(), self.pointer(value.words[0]))
         else:
             references = builder.add(self.header(value, REFERENCES), WORD(change))
             self.set_header(value, REFERENCES, references)
@@ -330,16 +335,6 @@ class Emitter:
                 with builder.if_then(builder.icmp_signed("==", references, WORD(0))):
                     builder.call(self._destructor(kind), value.words)
         return record(tuple, [])
-
-    def _count_owner(self, owner: Any, change: int) -> None:
-        """One thread holds an array, so only its last release needs numba's atomic code."""
-        builder = self.builder
-        references = builder.add(*self.load(owner, 1, "array references"), WORD(change))
-        with builder.if_else(builder.icmp_signed("==", references, WORD(0))) as (last, other):
-            with last:
-                self.external("NRT_decref", ir.VoidType(), self.pointer(owner))
-            with other:
-                self.store(owner, [references], "array references")
 
     def _destructor(self, kind: ListOf) -> Any:
         name = f"free_list_{kind.number}"
@@ -354,8 +349,9 @@ class Emitter:
             with cgutils.for_range(self.builder, self.header(items, LENGTH)) as loop:
                 address = self.builder.add(first, self.builder.mul(loop.index, WORD(8 * width)))
                 self.release(Value(kind.item, self.load(address, width, "list item")))
-        for address in (first, *items.words):
-            self.external("netevo_free", ir.VoidType(), address)
+        with self.builder.if_then(self.builder.icmp_signed("!=", first, self.after_header(items))):
+            self.external("netevo_free", ir.VoidType(), first)
+        self.external("netevo_free", ir.VoidType(), *items.words)
         self.builder.ret_void()
         self.function, self.builder = outer
         return function

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 
 from netevo.introspection.bytecode import MISSING
 from netevo.introspection.ownership import package_of
@@ -13,6 +14,7 @@ from netevo.jit.compiler.hooks import constants, samples
 from netevo.jit.compiler.hooks.emitter import (
     CAPACITY,
     DOUBLE,
+    HEADER_WORDS,
     ITEMS,
     LENGTH,
     REFERENCES,
@@ -28,6 +30,7 @@ from netevo.jit.hook_code import VERSIONED
 from netevo.jit.kinds import INT, NEVER, NONE, Array, Kind, ListOf, Record, Series, either, scalar
 
 NOTHING = Value(NONE, ())
+FIRST_WORDS = 44  # A short list's items follow its header, so that it takes one allocation.
 USED_UP_BY_A_LOOP = (enumerate, zip, reversed)
 
 
@@ -188,9 +191,11 @@ def view(out: Emitter, items: Value, start: Value, step: Value, count: Value) ->
 def new_list(out: Emitter, *items: Value) -> Value:
     lists, place = out.findings.lists, out.frames[-1].place
     kind = lists.setdefault(place, ListOf(len(lists), NEVER))
-    made = Value(kind, (_allocate(out, WORD(0), WORD(32)),))
-    for field in (REFERENCES, LENGTH, CAPACITY, ITEMS):
-        out.set_header(made, field, WORD(int(field == REFERENCES)))
+    room = FIRST_WORDS // max(kind.item.width, 1)
+    made = Value(kind, (_allocate(out, WORD(0), WORD(8 * (HEADER_WORDS + FIRST_WORDS))),))
+    header = {REFERENCES: WORD(1), LENGTH: WORD(0), CAPACITY: WORD(room)}
+    for field, word in {**header, ITEMS: out.after_header(made)}.items():
+        out.set_header(made, field, word)
     for value in items:
         push.function(out, made, value)
     return made
@@ -198,13 +203,20 @@ def new_list(out: Emitter, *items: Value) -> Value:
 
 @primitive(split=2)
 def make_room(out: Emitter, items: Value, capacity: Value) -> Value:
-    """Set how many items a list can hold. That must be no less than it has."""
+    """See that a list can hold this many items."""
     builder, item_size = out.builder, WORD(8 * items.kind.item.width)
     product = builder.umul_with_overflow(capacity.words[0], item_size)
     size, overflows = (builder.extract_value(product, place) for place in (0, 1))
     size = builder.select(overflows, WORD(-1), size)  # which no allocator grants
-    out.set_header(items, ITEMS, _allocate(out, out.header(items, ITEMS), size))
-    out.set_header(items, CAPACITY, capacity.words[0])
+    with builder.if_then(builder.icmp_unsigned(">", *capacity.words, out.header(items, CAPACITY))):
+        old = out.header(items, ITEMS)
+        is_first = builder.icmp_signed("==", old, out.after_header(items))
+        new = _allocate(out, builder.select(is_first, WORD(0), old), size)
+        with builder.if_then(is_first):
+            used = builder.mul(out.header(items, LENGTH), item_size)
+            cgutils.raw_memcpy(builder, out.pointer(new), out.pointer(old), used, 1)
+        out.set_header(items, ITEMS, new)
+        out.set_header(items, CAPACITY, *capacity.words)
     return NOTHING
 
 
