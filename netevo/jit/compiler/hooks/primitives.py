@@ -233,6 +233,17 @@ def push(out: Emitter, items: Value, value: Value) -> Value:
     return NOTHING
 
 
+@primitive(split=3)
+def refill(out: Emitter, items: Value, count: Value, number: Value) -> Value:
+    """Make a list of numbers hold this many of one."""
+    words = _admit(out, items, number)
+    make_room.function(out, items, count)
+    with cgutils.for_range(out.builder, *count.words) as loop:
+        out.store(item_address(out, items, loop.index), words, "list item")
+    out.set_header(items, LENGTH, *count.words)
+    return NOTHING
+
+
 @primitive(split=2)
 def put(out: Emitter, items: Value, index: Value, value: Value) -> Value:
     words = _admit(out, items, value)

@@ -19,6 +19,7 @@ from netevo.jit.compiler.hooks.primitives import (
     pull,
     push,
     put,
+    refill,
 )
 from netevo.jit.compiler.hooks.rules import CompiledOnly, FixedTuple, rule
 from netevo.jit.handovers import refuse_nan
@@ -112,20 +113,17 @@ def _add(items: set[Any], value: Any, /) -> None:
     push(listed, value)
     put(table, size, item(table, size) + 1)
     if 2 * item(table, size) > size:
-        _rebuild(items, 2 * length(listed))
+        _rebuild(items, length(listed))
 
 
 def _rebuild(items: Any, room: int) -> None:
     """A fresh table, with room for this many members."""
     (listed, table), size = parts(items), 16
-    while size < 2 * room:
+    while size < 4 * room:
         size *= 2
-    table.clear()
-    make_room(table, size + 1)
-    make_room(listed, size // 2 + 1)
-    for _ in range(size):
-        push(table, FREE)
-    push(table, length(listed))
+    make_room(listed, room)
+    refill(table, size + 1, FREE)
+    put(table, size, length(listed))
     for position, member in enumerate(listed):
         put(table, _slot(items, member), position)
 
