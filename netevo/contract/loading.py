@@ -50,7 +50,11 @@ class LoadedPlugins:
 
     @property
     def mechanisms(self) -> dict[str, type]:
-        return self.bundled_mechanisms | self._mechanisms(bundled=False)
+        return self.bundled_mechanisms | self.users_mechanisms
+
+    @property
+    def users_mechanisms(self) -> dict[str, type]:
+        return self._mechanisms(bundled=False)
 
     @property
     def bundled_mechanisms(self) -> dict[str, type]:

@@ -102,7 +102,8 @@ class Part:
     @property
     def lost_its_name(self) -> bool:
         """Whether it is bundled, and its flag now means a user's mechanism."""
-        return self.is_bundled and self.kind is not loading.default().mechanism(self.name)
+        users = loading.default().users_mechanisms
+        return self.is_bundled and users.get(self.name, self.kind) is not self.kind
 
     @property
     def origin(self) -> str | None:
