@@ -230,6 +230,27 @@ def test_frequent_calls_into_python_are_named(hook, caplog, monkeypatch):
     assert caplog.text.count("Python does roll() for a compiled hook") == 1
 
 
+def test_everyday_code_makes_no_call_into_python(hook, caplog, monkeypatch):
+    monkeypatch.setattr("netevo.jit.handovers.NOTICEABLE", 1)
+    subject = hook("""
+        links, w = net.neighbors(0), np.array([v ** 0.5 for v in self.listed])
+        print(links[::-1], self.listed[::-1], np.cumsum(w / w.sum())[::-1], i // -1, i % -1)
+        print([links[n] for n in reversed(range(i, -1, -1))], sorted(set(links) & {1, 2}))
+    """)
+    assert subject.obstacle is None and subject.check().startswith("([")
+    assert "Python does" not in caplog.text
+
+
+def test_lists_and_sets_keep_their_items_as_they_grow(hook):
+    subject = hook("""
+        rows, seen = [(n, n / 2, net.degree(0)) for n in range(i)], set(range(0, 37 * i, 37))
+        print(rows, [x] * i, sorted(seen - set(range(j))))
+    """)
+    assert subject.obstacle is None
+    for count in (0, 14, 15, 44, 45, 300):
+        assert subject.check(i=count, j=500).startswith("([")
+
+
 class Dial:
     def turn(self, step):
         global TARGET

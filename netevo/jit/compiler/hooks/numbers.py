@@ -212,7 +212,10 @@ def _on_words(out: Emitter, require: Require, function: Any, first: Any, second:
         shifted = builder.shl(first, second)
         require(builder.icmp_signed("==", builder.ashr(shifted, second), first))
         return shifted
-    require(builder.icmp_unsigned(">", builder.add(second, WORD(1)), WORD(1)))  # not 0 or -1
+    require(builder.icmp_signed("!=", second, WORD(0)))
+    is_negation = builder.icmp_signed("==", second, WORD(-1))
+    is_lowest = builder.icmp_signed("==", first, WORD(-(2**63)))
+    require(builder.not_(builder.and_(is_negation, is_lowest)))
     rest = builder.srem(first, second)
     opposite = builder.icmp_signed("<", builder.xor(rest, second), WORD(0))
     adjusts = builder.and_(opposite, builder.icmp_signed("!=", rest, WORD(0)))
