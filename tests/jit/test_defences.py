@@ -236,6 +236,8 @@ def test_everyday_code_makes_no_call_into_python(hook, caplog, monkeypatch):
         links, w = net.neighbors(0), np.array([v ** 0.5 for v in self.listed])
         print(links[::-1], self.listed[::-1], np.cumsum(w / w.sum())[::-1], i // -1, i % -1)
         print([links[n] for n in reversed(range(i, -1, -1))], sorted(set(links) & {1, 2}))
+        table = np.zeros((3, 3)); table[0] = w; table[1] += 1; table[:, 2] = 5
+        print(table, w[[0, 2]], w.astype(int))
     """)
     assert subject.obstacle is None and subject.check().startswith("([")
     assert "Python does" not in caplog.text

@@ -91,7 +91,11 @@ self.floats.sum(), self.floats.max(), np.argmax(self.floats), np.mean(self.ints)
 np.argsort(self.ints), np.argsort(self.floats)
 np.argsort(np.arange(40) % 3), np.argsort(np.arange(40) % 3, kind="mergesort")
 np.searchsorted(np.cumsum(self.floats), x), np.searchsorted(self.listed, i, side="right")
-self.floats @ self.floats, self.floats.astype(int)
+self.floats @ self.floats, self.floats.astype(int), (self.floats * x).astype(np.int64)
+self.floats[[v for v in self.ints if v < i]], MATRIX[[v for v in range(i % 3)]]
+self.floats[[v > 0 for v in self.ints]]
+self.floats[[i, True]]
+self.floats[[x]]
 np.where(self.floats > 0, i, x), x in self.floats
 np.linalg.norm(self.floats), np.round(self.floats, 1)
 np.arange(6).reshape(2, 3), np.unique(self.ints)
@@ -120,6 +124,9 @@ a = np.zeros(2, np.uint8); a[0] = 100 * i; print(a)
 self.mark[0] = i; self.mark[1] = self.mixed[j] > 1; self.mark[2] = x ** y
 d = np.diag(np.ones((2, 2)) * x); e = np.zeros((2, 2)) - 1; print(d, e)
 m = np.zeros((2, 3)); m[i % 2, 1:] = x; m[0, j] += 1; m[1] = 2; m[:, 0] = i; print(m)
+m = np.zeros((2, 3), int); m[j] = y; m[j:, i] = x; m[0] += 1; print(m)
+m = np.zeros((4, 4)); m[j] = self.floats; m[:, i] = m[j]; m[0] = m[:, 1]; print(m)
+a = np.arange(8); a[1::2] = a[2:6]; a[:4] = a[::-2]; a[::-1] = a; a[:0:-1] = a[-2::-1]; print(a)
 assert i > 0, "not positive"
 assert self.ints[2:]
 print("text", i, x, self.mode, None, sep=", ", end="!\\n")

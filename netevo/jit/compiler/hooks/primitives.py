@@ -27,7 +27,19 @@ from netevo.jit.compiler.hooks.rules import IN_PLACE, CompiledOnly
 from netevo.jit.compiler.references import WORD
 from netevo.jit.handovers import throw
 from netevo.jit.hook_code import VERSIONED
-from netevo.jit.kinds import INT, NEVER, NONE, Array, Kind, ListOf, Record, Series, either, scalar
+from netevo.jit.kinds import (
+    BOOL,
+    INT,
+    NEVER,
+    NONE,
+    Array,
+    Kind,
+    ListOf,
+    Record,
+    Series,
+    either,
+    scalar,
+)
 
 NOTHING = Value(NONE, ())
 FIRST_WORDS = 44  # A short list's items follow its header, so that it takes one allocation.
@@ -86,6 +98,14 @@ def casts_safely(out: Emitter, value: Value, array: Value) -> Value:
     """Whether an array's type holds a number, or every item of another array."""
     source = getattr(value.kind, "dtype", value.kind.cls)
     return constants.of(out, bool(np.can_cast(source, array.kind.dtype)))
+
+
+@primitive(split=2)
+def may_cross(out: Emitter, first: Value, second: Value) -> Value:
+    """Whether two flat arrays step through one block of memory at different paces."""
+    is_shared = out.builder.icmp_signed("==", first.words[0], second.words[0])
+    differ = out.builder.icmp_signed("!=", first.words[-1], second.words[-1])
+    return out.from_bit(out.builder.and_(is_shared, differ), BOOL)
 
 
 @primitive(split=0)

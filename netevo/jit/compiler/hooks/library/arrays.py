@@ -7,8 +7,15 @@ from typing import Any
 import numpy as np
 
 from netevo.jit.compiler.hooks import numpy_functions
+from netevo.jit.compiler.hooks.library.iteration import Whole
 from netevo.jit.compiler.hooks.library.sequences import Plain
-from netevo.jit.compiler.hooks.primitives import casts_safely, in_python, item, not_in_place
+from netevo.jit.compiler.hooks.primitives import (
+    casts_safely,
+    in_python,
+    item,
+    may_cross,
+    not_in_place,
+)
 from netevo.jit.compiler.hooks.rules import IN_PLACE, CompiledOnly, FixedTuple, rule
 
 Array = np.ndarray[Any, Any]
@@ -46,6 +53,16 @@ def _item_by_tuple(array: Array, index: FixedTuple) -> Any:
 def _set_by_tuple(array: Array, index: FixedTuple, value: Real | Array) -> None:
     if 0 < len(index) <= array.ndim and _is_plain(index[:-1]) and _is_basic(index[-1]):
         _walk(array, index[:-1])[index[-1]] = value
+    elif len(index) == array.ndim == 2 and isinstance(index[0], slice) and _is_whole(index[1]):
+        array.T[index[1]][index[0]] = value
+    else:
+        in_python(operator.setitem, array, index, value)
+
+
+@rule(operator.setitem)
+def _set_row(array: Array, index: Whole, value: Real | Array) -> None:
+    if array.ndim == 2:
+        array[index][:] = value
     else:
         in_python(operator.setitem, array, index, value)
 
@@ -81,6 +98,11 @@ def _select(array: Array, index: Array) -> Any:
     return selected
 
 
+@rule(operator.getitem)
+def _select_listed(array: Array, index: list[Any]) -> Any:
+    return array[np.array(index)] if index else array[:0].copy()
+
+
 @rule(operator.setitem)
 def _set_selected(array: Array, index: Array, value: Real) -> None:
     if array.ndim == index.ndim == 1 and casts_safely(value, array) and _selects(array, index):
@@ -103,7 +125,8 @@ def _fill_slice(array: Array, span: slice, value: Real) -> None:
 @rule(operator.setitem)
 def _copy_to_slice(array: Array, span: slice, values: Array) -> None:
     is_flat = array.ndim == values.ndim == 1 and casts_safely(values, array)
-    if is_flat and len(array[span]) == len(values):
+    # Where the two cross, NumPy reads some items after it has overwritten them.
+    if is_flat and len(array[span]) == len(values) and not may_cross(array[span], values):
         _copy_into(array[span], values.copy())  # the two may overlap
     else:
         in_python(operator.setitem, array, span, values)
@@ -283,7 +306,8 @@ def _sort(array: Array, /) -> None:
 def _as_type(array: Array, /, dtype: type) -> Any:
     if array.ndim == 1:
         converted: Any = np.empty(len(array), dtype)
-        if casts_safely(array, converted):
+        truncates = array.dtype == "float64" and converted.dtype == "int64"
+        if casts_safely(array, converted) or (truncates and np.all(np.absolute(array) < 9e18)):
             _copy_into(converted, array)
             return converted
     return in_python(np.ndarray.astype, array, dtype)
